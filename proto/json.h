@@ -26,7 +26,8 @@ void *proto_from_json(const ProtobufCMessageDescriptor *type, const char *text, 
                       ProtoArena *arena, ProtoError *error);
 
 // The same in steps, for callers that edit the JSON or lay it over a message. The caller releases
-// the parsed value. Merging replaces single and repeated fields, and goes into single messages.
+// the parsed value, in which an integer past 63 bits is a string. Merging replaces single and
+// repeated fields, and goes into single messages.
 json_t *proto_json_parse(const char *text, size_t length, size_t cap_bytes, ProtoError *error);
 bool proto_json_merge(ProtobufCMessage *message, json_t *object, ProtoArena *arena,
                       ProtoError *error);

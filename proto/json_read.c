@@ -14,6 +14,7 @@
 #define BYTES_PER_VALUE 48
 
 #define LARGEST_EXACT_INTEGER 0x1p53
+#define PARSE_FLAGS (JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY)
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 ProtoJsonSize proto_json_measure(const char *text, size_t length) {
@@ -56,6 +57,48 @@ static bool is_utf16(const char *text, size_t length) {
                            memcmp(text, "\xFE\xFF", 2) == 0);
 }
 
+// Whether a word of JSON is an integer that Jansson cannot hold.
+static bool is_long_integer(const char *word, size_t length) {
+    bool is_negative = word[0] == '-';
+    const char *most = is_negative ? "-9223372036854775808" : "9223372036854775807";
+    if (length < strlen(most) || word[is_negative] == '0')
+        return false;
+    for (size_t at = is_negative; at < length; at++)
+        if (word[at] < '0' || word[at] > '9')
+            return false;
+    return length > strlen(most) || memcmp(word, most, length) > 0;
+}
+
+// The length of the string or the number that `text` begins with, or else 1.
+static size_t word_length(const char *text, size_t length) {
+    size_t at = 0;
+    if (text[0] == '"') {
+        for (at = 1; at < length && text[at] != '"'; at++)
+            at += text[at] == '\\';
+        return at < length ? at + 1 : length;
+    }
+    while (at < length && text[at] && strchr("0123456789+-.eE", text[at]))
+        at++;
+    return at > 0 ? at : 1;
+}
+
+// Any number may be given as a string, so in quotes a long integer keeps all of its digits.
+static json_t *parse_with_long_integers(const char *text, size_t length, json_error_t *fault) {
+    ProtoBuffer quoted = {0};
+    for (size_t at = 0, size; at < length; at += size) {
+        size = word_length(text + at, length - at);
+        const char *quote = is_long_integer(text + at, size) ? "\"" : "";
+        proto_buffer_append_text(&quoted, quote);
+        proto_buffer_append(&quoted, text + at, size);
+        proto_buffer_append_text(&quoted, quote);
+    }
+    *fault = (json_error_t){0};
+    json_t *value =
+        quoted.failed ? NULL : json_loadb((char *)quoted.bytes, quoted.size, PARSE_FLAGS, fault);
+    proto_buffer_free(&quoted);
+    return value;
+}
+
 json_t *proto_json_parse(const char *text, size_t length, size_t cap_bytes, ProtoError *error) {
     if (length >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0) {
         text += 3;
@@ -68,12 +111,10 @@ json_t *proto_json_parse(const char *text, size_t length, size_t cap_bytes, Prot
     if (!check_size(text, length, cap_bytes, error))
         return NULL;
 
-    size_t flags = JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY;
     json_error_t fault;
-    json_t *value = json_loadb(length > 0 ? text : "", length, flags, &fault);
-    // A large double may be written without a point.
+    json_t *value = json_loadb(length > 0 ? text : "", length, PARSE_FLAGS, &fault);
     if (!value && json_error_code(&fault) == json_error_numeric_overflow)
-        value = json_loadb(text, length, flags | JSON_DECODE_INT_AS_REAL, &fault);
+        value = parse_with_long_integers(text, length, &fault);
     if (value)
         return value;
 
@@ -241,7 +282,8 @@ static bool read_value(const ProtoField *field, json_t *value, void *place, Prot
         return true;
     case PROTOBUF_C_TYPE_UINT64:
         return read_uint64(value, place) ||
-               fail_type(error, "a whole number from 0 to 2^64 - 1, in quotes if large", value);
+               fail_type(error, "a whole number from 0 to 2^64 - 1, in plain digits if large",
+                         value);
     case PROTOBUF_C_TYPE_UINT32:
         if (!read_whole(value, 0, UINT32_MAX, &whole))
             return fail_type(error, "a whole number from 0 to 4294967295", value);

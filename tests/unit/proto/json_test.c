@@ -39,6 +39,11 @@ static const char *const spellings[][2] = {
      "{\"id\":\"9007199254740993\",\"budgetUs\":1000}"},
     {"{\"id\": \"18446744073709551615\", \"getStats\": {}}",
      "{\"id\":\"18446744073709551615\",\"getStats\":{}}"},
+    {"{\"id\": 9007199254740993, \"solve\": {\"rig\": \"\\\"18446744073709551615\", "
+     "\"options\": {\"maxStep\": 0.50000000000000000000, \"randomSeed\": 18446744073709551615}}}",
+     "{\"id\":\"9007199254740993\",\"solve\":{\"rig\":\"\\\"18446744073709551615\","
+     "\"options\":{\"maxStep\":0.5,\"randomSeed\":\"18446744073709551615\"}}}"},
+    {"{\"id\": 9223372036854775808}", "{\"id\":\"9223372036854775808\"}"},
     {"{\"loadRig\": {\"content\": \"-_8\", \"files\": [{\"content\": \"aWtkIQ==\"}]}}",
      "{\"loadRig\":{\"content\":\"+/8=\",\"files\":[{\"content\":\"aWtkIQ==\"}]}}"},
     {"{\"loadRig\": {\"content\": \"aWt\\r\\nkIQ=\\n=\\n\"}}",
@@ -66,7 +71,10 @@ static const struct {
     {"{\"budgetUs\": 1, \"budget_us\": 2}", PROTO_MALFORMED, "not both"},
     {"{\"solve\": {}, \"bake\": {}}", PROTO_MALFORMED, "give solve or bake, not both"},
     {"{\"id\": -1}", PROTO_MALFORMED, "id: must be a whole number"},
-    {"{\"id\": 18446744073709551615}", PROTO_MALFORMED, "in quotes"},
+    {"{\"id\": 18446744073709551616}", PROTO_MALFORMED, "id: must be"},
+    {"{\"id\": -9223372036854775809}", PROTO_MALFORMED, "id: must be"},
+    {"{\"id\": 1.8e19}", PROTO_MALFORMED, "in plain digits"},
+    {"{\"id\": 18446744073709551615, \"a\\", PROTO_MALFORMED, "not valid JSON"},
     {"{\"id\": \"18446744073709551616\"}", PROTO_MALFORMED, "id: must be"},
     {"{\"budgetUs\": 1.5}", PROTO_MALFORMED, "not 1.5"},
     {"{\"solve\": {\"goals\": {}}}", PROTO_MALFORMED, "solve.goals: must be an array"},
