@@ -7,7 +7,7 @@ add_library(ikctl_parts STATIC
   write/series.c write/stamp.c
   commands/bake.c commands/batch.c commands/load_test.c commands/rig.c commands/server.c
   commands/shared.c commands/solve.c)
-# Writing animations takes the solver's geometry and its sampling of clips.
+# Writing animations takes the solver's vectors and quaternions, which are only a header.
 target_include_directories(ikctl_parts PRIVATE ${PROJECT_SOURCE_DIR}/solvers)
 target_link_libraries(ikctl_parts PUBLIC ikclient iksolve PkgConfig::SSL)
 

@@ -7,6 +7,7 @@
 #include "rig/pose.h"
 
 #define SCALE_ROUNDING 1e-12
+#define NO_MEMORY "there is no memory for forward kinematics"
 
 // A robot's scale is reported as exactly 1, whatever rounding its rotations have gathered.
 static double scale_along(IkVec3 axis, double sign) {
@@ -39,6 +40,31 @@ static IkResult place_links(const IkRig *rig, const FullPose *pose, IkTransform 
     return IK_OK;
 }
 
+// `pose` has been checked. The caller frees `full->values`, which holds the rest too.
+static IkResult complete_pose(const IkRig *rig, const IkPose *pose, FullPose *full,
+                              IkError *error) {
+    size_t links = rig->link_count;
+    double *values = malloc(rig->value_count * sizeof(double) + 2 * links * sizeof(IkVec3));
+    if (!values)
+        return IK_FAIL(error, IK_OUT_OF_MEMORY, NO_MEMORY);
+    IkVec3 *vectors = (IkVec3 *)(values + rig->value_count);
+    *full = (FullPose){values, vectors, vectors + links};
+    ik__pose_reset(rig, full);
+    ik__pose_overlay(rig, pose, full);
+    return IK_OK;
+}
+
+IkResult ik_forward_local(const IkRig *rig, const IkPose *pose, IkTransform *link_transforms,
+                          IkError *error) {
+    FullPose full;
+    IK_TRY(ik__pose_check(rig, pose, "pose", error));
+    IK_TRY(complete_pose(rig, pose, &full, error));
+    for (int i = 0; i < rig->link_count; i++)
+        link_transforms[i] = ik__link_local(rig, &full, i);
+    free(full.values);
+    return IK_OK;
+}
+
 IkResult ik_forward(const IkRig *rig, const IkPose *pose, const IkTransform *root,
                     IkTransform *link_transforms, IkError *error) {
     IK_TRY(ik__pose_check(rig, pose, "pose", error));
@@ -47,16 +73,12 @@ IkResult ik_forward(const IkRig *rig, const IkPose *pose, const IkTransform *roo
         return IK_FAIL(error, IK_INVALID_ARGUMENT, "root.%s", transform_fault(base));
     base.rotation = unit_rotation(base.rotation);
 
-    size_t links = rig->link_count;
-    Placement *placements = malloc(links * (sizeof(Placement) + 2 * sizeof(IkVec3)) +
-                                   rig->value_count * sizeof(double));
-    if (!placements)
-        return IK_FAIL(error, IK_OUT_OF_MEMORY, "there is no memory for forward kinematics");
-    IkVec3 *vectors = (IkVec3 *)(placements + links);
-    FullPose full = {(double *)(vectors + 2 * links), vectors, vectors + links};
-    ik__pose_reset(rig, &full);
-    ik__pose_overlay(rig, pose, &full);
-    IkResult result = place_links(rig, &full, base, placements, link_transforms, error);
+    FullPose full;
+    IK_TRY(complete_pose(rig, pose, &full, error));
+    Placement *placements = malloc(rig->link_count * sizeof *placements);
+    IkResult result = placements ? place_links(rig, &full, base, placements, link_transforms, error)
+                                 : IK_FAIL(error, IK_OUT_OF_MEMORY, NO_MEMORY);
     free(placements);
+    free(full.values);
     return result;
 }

@@ -31,7 +31,8 @@ typedef struct Bvh {
 
 static bool place_links(Bvh *bvh, uint32_t frame) {
     const IkRig *rig = bvh->motion.rig;
-    motion_pose(&bvh->motion, frame);
+    if (!motion_pose(&bvh->motion, frame))
+        return false;
     for (int i = 0; i < rig->joint_count; i++)
         quat_store(bvh->rotations + 4 * i, bvh->motion.locals[rig->joints[i].link].rotation);
     for (int i = 0; i < rig->link_count; i++) {

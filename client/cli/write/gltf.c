@@ -2,6 +2,7 @@
 // file holds stays as it is; the new keys are added at the end of a GLB, or in a buffer of their
 // own.
 #include <ctype.h>
+#include <jansson.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,6 @@
 #include "client/cli/write/motion.h"
 #include "math/geometry.h"
 #include "proto/base64.h"
-#include "proto/json.h"
 
 #define GLB_HEADER_BYTES ((size_t)12)
 #define CHUNK_HEADER_BYTES ((size_t)8)
@@ -76,6 +76,21 @@ static ProtobufCBinaryData take_chunk(ProtobufCBinaryData *rest, const char type
     return chunk;
 }
 
+// As glTF asks, the last of two members with one name counts.
+static bool parse_json(Gltf *gltf, const char *text, size_t size) {
+    size_t mark = size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    while (size > mark && text[size - 1] == '\0')
+        size--;
+    json_error_t fault;
+    gltf->root = json_loadb(text + mark, size - mark, JSON_ALLOW_NUL, &fault);
+    // A float's bounds may be written without a point.
+    if (!gltf->root && json_error_code(&fault) == json_error_numeric_overflow)
+        gltf->root =
+            json_loadb(text + mark, size - mark, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &fault);
+    return gltf->root || FAIL(gltf->scope, "%s, line %d: %s; save it as JSON in UTF-8",
+                              gltf->motion.job->rig->path, fault.line, fault.text);
+}
+
 // The file has loaded as a rig, so it is whole.
 static bool open_container(Gltf *gltf, ProtobufCBinaryData file) {
     ProtobufCBinaryData json = file, binary = {0};
@@ -89,12 +104,8 @@ static bool open_container(Gltf *gltf, ProtobufCBinaryData file) {
         json = take_chunk(&gltf->later_chunks, "JSON");
         binary = take_chunk(&gltf->later_chunks, "BIN");
     }
-    while (json.len > 0 && json.data[json.len - 1] == '\0')
-        json.len--;
-    ProtoError error;
-    gltf->root = proto_json_parse((const char *)json.data, json.len, SIZE_MAX, &error);
-    if (!gltf->root)
-        return FAIL(gltf->scope, "%s: %s", gltf->motion.job->rig->path, error.message);
+    if (!parse_json(gltf, (const char *)json.data, json.len))
+        return false;
 
     // Only a GLB's first buffer can be its chunk.
     json_t *buffers = json_object_get(gltf->root, "buffers"), *first = json_array_get(buffers, 0);
@@ -295,14 +306,15 @@ static void replace_matrix(Gltf *gltf, const IkLink *link) {
 }
 
 // Every joint's rotation is keyed, and whatever else leaves its rest value.
-static void add_channels(Gltf *gltf, json_t *animation, json_int_t times) {
+static bool add_channels(Gltf *gltf, json_t *animation, json_int_t times) {
     const IkRig *rig = gltf->motion.rig;
     size_t track_count = (size_t)rig->link_count * PATH_COUNT;
     size_t track_size = (size_t)gltf->motion.frame_count * 4;
     float *keys = scope_zeros(gltf->scope, track_count * track_size, sizeof *keys);
     bool *moves = scope_zeros(gltf->scope, track_count, sizeof *moves);
     for (uint32_t frame = 0; frame < gltf->motion.frame_count; frame++) {
-        motion_pose(&gltf->motion, frame);
+        if (!motion_pose(&gltf->motion, frame))
+            return false;
         for (size_t track = 0; track < track_count; track++)
             moves[track] |= store_key(gltf, (int)(track / PATH_COUNT), track % PATH_COUNT, frame,
                                       keys + track * track_size);
@@ -321,6 +333,7 @@ static void add_channels(Gltf *gltf, json_t *animation, json_int_t times) {
                json_pack("{sIs{siss}}", "sampler", sampler, "target", "node", link->source_index,
                          "path", path_names[path]));
     }
+    return true;
 }
 
 static bool add_animation(Gltf *gltf) {
@@ -337,9 +350,8 @@ static bool add_animation(Gltf *gltf) {
     // A path that is not UTF-8 makes no name.
     json_t *name = json_string(path_with_extension(gltf->scope, path_name(job->path), ""));
     json_t *animation = made(json_pack("{so*}", "name", name));
-    add_channels(gltf, animation, add_accessor(gltf, times, 1));
     append(gltf->root, "animations", animation);
-    return true;
+    return add_channels(gltf, animation, add_accessor(gltf, times, 1));
 }
 
 bool write_gltf(const Writing *writing) {

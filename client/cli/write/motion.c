@@ -4,7 +4,6 @@
 
 #include "client/cli/write/formats.h"
 #include "math/geometry.h"
-#include "rig/clip.h"
 
 static const char *container_of(const Ikd__V1__LoadRig *upload) {
     const char *content = (const char *)upload->content.data;
@@ -118,7 +117,7 @@ static void apply_column(Motion *motion, Cursor cursor) {
 
 // ---- A frame -----------------------------------------------------------------------------------
 
-static void apply_clip(Motion *motion, uint32_t row) {
+static bool apply_clip(Motion *motion, uint32_t row) {
     const Job *job = motion->job;
     const Ikd__V1__Pose *start = job->batch->problem->start;
     int clip = start && start->clip ? ik_rig_find_clip(motion->rig, start->clip) : IK_NONE;
@@ -130,11 +129,10 @@ static void apply_clip(Motion *motion, uint32_t row) {
         else if (cursor.column->field == FIELD(CLIP))
             clip = (int)stored(cursor.column, cursor.before);
     }
-    for (int link = 0; link < motion->rig->link_count; link++) {
-        motion->locals[link] = motion->rig->links[link].local;
-        if (clip >= 0 && clip < motion->rig->clip_count)
-            ik__clip_sample(motion->rig, clip, link, time, &motion->locals[link]);
-    }
+    IkPose pose = {.has_clip = clip != IK_NONE, .clip = clip, .time = time};
+    IkError error;
+    return ik_forward_local(motion->rig, &pose, motion->locals, &error) == IK_OK ||
+           FAIL(job->scope, "frame %u: %s", row, error.message);
 }
 
 static void apply_start(Motion *motion, const Ikd__V1__Pose *start) {
@@ -154,10 +152,11 @@ static void apply_start(Motion *motion, const Ikd__V1__Pose *start) {
         apply_column(motion, cursor_at(&columns[i], 0, 1));
 }
 
-void motion_pose(Motion *motion, uint32_t frame) {
+bool motion_pose(Motion *motion, uint32_t frame) {
     const Job *job = motion->job;
     uint32_t row = job->first_row + frame;
-    apply_clip(motion, row);
+    if (!apply_clip(motion, row))
+        return false;
     if (job->batch->problem->start)
         apply_start(motion, job->batch->problem->start);
     for (size_t i = 0; i < job->batch->n_columns; i++) {
@@ -170,4 +169,5 @@ void motion_pose(Motion *motion, uint32_t frame) {
         if (column->field == FIELD(JOINTS) || column->field == FIELD(TRANSLATIONS))
             apply_column(motion, cursor_at(column, frame, job->row_count));
     }
+    return true;
 }

@@ -17,6 +17,6 @@ bool motion_open(const Job *job, Motion *motion);
 void motion_close(Motion *motion);
 
 // `frame` counts from the first that was baked.
-void motion_pose(Motion *motion, uint32_t frame);
+bool motion_pose(Motion *motion, uint32_t frame);
 
 #endif

@@ -214,4 +214,8 @@ typedef struct IkPose {
 IK_API IkResult ik_forward(const IkRig *rig, const IkPose *pose, const IkTransform *root,
                            IkTransform *link_transforms, IkError *error);
 
+// The same, but each link relative to its parent, as an engine or an animation file holds it.
+IK_API IkResult ik_forward_local(const IkRig *rig, const IkPose *pose, IkTransform *link_transforms,
+                                 IkError *error);
+
 #endif

@@ -32,6 +32,17 @@ START_TEST(a_body_that_shifts_is_written_too) {
 }
 END_TEST
 
+START_TEST(any_json_that_loads_can_be_copied) {
+    write_file("odd.gltf", "\xEF\xBB\xBF{\"asset\":{\"version\":\"2.0\"},\"extras\":1,"
+                           "\"extras\":[100000000000000000000,\"\\u0000\"],\"nodes\":"
+                           "[{\"children\":[1]},{\"name\":\"hand\",\"translation\":[1,0,0]}]}");
+    write_file("up.csv", "x,y,z\n0,1,0\n0,0,1\n");
+    shell(0, "ikctl bake odd.gltf up.csv --tip hand -o copy.gltf");
+    assert_prints(0, "\"extras\":[1e20,\"\\u0000\"]", "tr -d ' \\n' < copy.gltf");
+    assert_prints(0, "clip: up", "ikctl describe copy.gltf");
+}
+END_TEST
+
 START_TEST(a_rig_is_never_replaced_or_changed_in_kind) {
     bake_animation(0);
     const char *bake = "ikctl bake 'my rigs/arm.glb' reach.csv --tip hand -o";
@@ -47,5 +58,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, assimp_reads_the_same_motion, 0, ANIMATION_COUNT);
     tcase_add_loop_test(tests, the_copy_keeps_its_mesh_and_its_clips, 0, 2);
     tcase_add_test(tests, a_body_that_shifts_is_written_too);
+    tcase_add_test(tests, any_json_that_loads_can_be_copied);
     tcase_add_test(tests, a_rig_is_never_replaced_or_changed_in_kind);
 }

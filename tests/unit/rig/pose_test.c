@@ -146,6 +146,27 @@ START_TEST(values_lie_over_a_clip) {
 }
 END_TEST
 
+START_TEST(local_transforms_multiply_to_those_in_the_world) {
+    IkRigSource source = source_of_example(_i ? "character.bvh" : "seven_axis.urdf");
+    const IkRig *rig = must_load(source);
+    IkPose pose = _i ? AT_TIME(0.25) : VALUES(0.1, 0.2, 0.3, -0.4, 0.5, 0.6, 0.7);
+    IkTransform locals[64], worlds[64];
+    ck_assert_int_le(rig->link_count, COUNT_OF(locals));
+    ck_assert_int_eq(ik_forward_local(rig, &pose, locals, NULL), IK_OK);
+    ck_assert_int_eq(ik_forward(rig, &pose, NULL, worlds, NULL), IK_OK);
+    for (int i = 0; i < rig->link_count; i++) {
+        int parent = rig->links[i].parent;
+        IkTransform above = parent == IK_NONE ? TRANSFORM_IDENTITY : worlds[parent];
+        IkVec3 at = vec3_add(above.position, quat_rotate(above.rotation, locals[i].position));
+        assert_at(worlds[i], at.x, at.y, at.z);
+        assert_turned(worlds[i], quat_multiply(above.rotation, locals[i].rotation));
+    }
+    ck_assert_int_eq(ik_forward_local(rig, &AT_TIME(NAN), locals, NULL), IK_INVALID_ARGUMENT);
+    ik_rig_release(rig);
+    free((void *)source.content);
+}
+END_TEST
+
 START_TEST(bad_poses_are_refused_by_field) {
     const IkRig *rig = arm_with((IkJointSource){.type = IK_JOINT_BALL});
     const struct {
@@ -180,5 +201,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_pose_can_move_and_scale_links_under_a_root);
     tcase_add_test(tests, a_unit_rotation_keeps_its_bits);
     tcase_add_test(tests, values_lie_over_a_clip);
+    tcase_add_loop_test(tests, local_transforms_multiply_to_those_in_the_world, 0, 2);
     tcase_add_test(tests, bad_poses_are_refused_by_field);
 }
