@@ -24,8 +24,13 @@ IkResult ik__gltf_parse(RigBuilder *builder, Text text, json_t **root) {
                        "the glTF has more than %d JSON values; export only the character",
                        MAX_JSON_VALUES);
     json_error_t fault;
-    *root =
-        json_loadb(text.bytes, text.size, JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, &fault);
+    size_t flags = JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL;
+    *root = json_loadb(text.bytes, text.size, flags | JSON_REJECT_DUPLICATES, &fault);
+    if (!*root && *fault.text && json_error_code(&fault) == json_error_duplicate_key) {
+        IK_TRY(ik__builder_warn(builder, "line %d, column %d: %s; the last one is read", fault.line,
+                                fault.column, fault.text));
+        *root = json_loadb(text.bytes, text.size, flags, &fault);
+    }
     if (*root)
         return IK_OK;
     if (!*fault.text || json_error_code(&fault) == json_error_out_of_memory)

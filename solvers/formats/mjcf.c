@@ -111,6 +111,8 @@ static IkResult open_scope(Tree *tree, const XmlElement *element, Scope scope) {
     RigBuilder *builder = tree->mjcf.builder;
     MjcfFrame given = {.frame = FRAME_IDENTITY};
     IK_TRY(ik__mjcf_read_frame(&tree->mjcf, element, &given));
+    if (xml_is(element, "frame"))
+        IK_TRY(ik__mjcf_read_class(&tree->mjcf, element, "class", &scope.class_index));
     IK_TRY(ik__mjcf_read_class(&tree->mjcf, element, "childclass", &scope.class_index));
     scope.element = element;
     scope.frame = frame_multiply(scope.frame, given.frame);

@@ -12,7 +12,7 @@ typedef struct MjcfJoint {
 
 typedef struct MjcfFrame {
     IkFrame frame;
-    bool outranks_quat; // MuJoCo prefers any other way of giving a rotation, even a class's
+    int rank; // of the way in which its rotation was given
 } MjcfFrame;
 
 // What a default class gives to the elements that belong to it.

@@ -4,6 +4,7 @@
 #include "rig/numbers.h"
 
 #define MAX_CLASSES 4096
+#define LEAST_TILT 1e-7 // MuJoCo's, below which rounding does not decide how an axis is turned over
 
 const char *ik__mjcf_owner(Mjcf *mjcf, const XmlElement *element) {
     const char *name = ik__xml_attribute(element, "name");
@@ -54,7 +55,9 @@ static IkQuat from_z_axis(const Mjcf *mjcf, const double *numbers) {
     IkVec3 z = vec3_load(numbers);
     if (!is_direction(z))
         return (IkQuat){0};
-    return quat_about(vec3_unit_or(vec3_cross(VEC3_Z, z), VEC3_X), vec3_angle(VEC3_Z, z));
+    IkVec3 across = vec3_cross(VEC3_Z, unit_direction(z));
+    bool is_along_z = vec3_length(across) < LEAST_TILT;
+    return quat_about(is_along_z ? VEC3_X : unit_direction(across), vec3_angle(VEC3_Z, z));
 }
 
 // A site's Z axis points from its second end to its first.
@@ -68,10 +71,11 @@ IkResult ik__mjcf_read_frame(Mjcf *mjcf, const XmlElement *element, MjcfFrame *g
     static const struct {
         const char *attribute;
         int count;
+        int rank; // MuJoCo prefers the higher, even if it is only a class's
         Orient *orient;
-    } ways[] = {{"quat", 4, from_quat},    {"axisangle", 4, from_axis_angle},
-                {"euler", 3, from_euler},  {"xyaxes", 6, from_xy_axes},
-                {"zaxis", 3, from_z_axis}, {"fromto", 6, from_ends}};
+    } ways[] = {{"quat", 4, 0, from_quat},    {"axisangle", 4, 1, from_axis_angle},
+                {"euler", 3, 1, from_euler},  {"xyaxes", 6, 1, from_xy_axes},
+                {"zaxis", 3, 1, from_z_axis}, {"fromto", 6, 2, from_ends}};
     RigBuilder *builder = mjcf->builder;
     const char *owner = ik__mjcf_owner(mjcf, element), *first = NULL;
     IkFrame *frame = &given->frame;
@@ -88,13 +92,13 @@ IkResult ik__mjcf_read_frame(Mjcf *mjcf, const XmlElement *element, MjcfFrame *g
             return BUILDER_FAIL(builder, "%s: %s has both %s and %s; give one orientation",
                                 element->origin, owner, first, attribute);
         first = attribute;
-        if (ways[i].orient == from_quat && given->outranks_quat) {
+        if (ways[i].rank < given->rank) {
             IK_TRY(ik__builder_warn(
-                builder, "%s: %s: as in MuJoCo, its quat gives way to its class's orientation",
-                element->origin, owner));
+                builder, "%s: %s: as in MuJoCo, its %s gives way to its class's orientation",
+                element->origin, owner, attribute));
             continue;
         }
-        given->outranks_quat = ways[i].orient != from_quat;
+        given->rank = ways[i].rank;
         IK_TRY(ik__xml_numbers(builder, element, attribute, owner, ways[i].count, numbers));
         IkQuat rotation = ways[i].orient(mjcf, numbers);
         if (!is_rotation(rotation))

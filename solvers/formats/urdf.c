@@ -25,7 +25,7 @@ static bool needs_xacro(const XmlElement *element) {
         return true;
     if (!xml_is(element, "joint") && !xml_is(element, "link") && !xml_is(element->parent, "joint"))
         return false;
-    for (const char **pair = element->attributes; *pair; pair += 2)
+    for (const char *const *pair = element->attributes; *pair; pair += 2)
         if (strstr(pair[1], "${") || strstr(pair[1], "$("))
             return true;
     return false;

@@ -2,6 +2,7 @@
 
 #include <expat.h>
 #include <limits.h>
+#include <stdio.h>
 
 #define MAX_DEPTH (IK_MAX_LINKS + 64) // MJCF nests an element for each link of a chain
 #define MAX_ATTRIBUTES 256            // they are searched one by one
@@ -13,20 +14,24 @@ typedef struct Parse {
     unsigned long skipped_lines;
     XmlElement *root, *open, *last_closed;
     int depth;
+    int skipped_depth; // how many of the open elements are left out
     IkResult result;
 } Parse;
 
-static const char *current_origin(const Parse *parse) {
+typedef struct Origin {
+    char text[128];
+} Origin;
+
+static Origin current_origin(const Parse *parse) {
     unsigned long line = parse->skipped_lines + XML_GetCurrentLineNumber(parse->expat);
-    Arena *scratch = &parse->builder->scratch;
-    return parse->file ? ik__arena_print(scratch, "%.100s, line %lu", parse->file, line)
-                       : ik__arena_print(scratch, "line %lu", line);
+    Origin origin;
+    snprintf(origin.text, sizeof origin.text, "%.100s%sline %lu", parse->file ? parse->file : "",
+             parse->file ? ", " : "", line);
+    return origin;
 }
 
 static IkResult refuse(const Parse *parse, const char *cause, const char *detail) {
-    const char *origin = current_origin(parse);
-    IK_NEED(origin);
-    return BUILDER_FAIL(parse->builder, "%s: %s%s", origin, cause, detail);
+    return BUILDER_FAIL(parse->builder, "%s: %s%s", current_origin(parse).text, cause, detail);
 }
 
 static void stop_unless_ok(Parse *parse, IkResult result) {
@@ -35,25 +40,62 @@ static void stop_unless_ok(Parse *parse, IkResult result) {
         XML_StopParser(parse->expat, XML_FALSE);
 }
 
+// Most of a robot's file is about its looks and its dynamics, and need take no memory.
+static bool is_read(const char *name) {
+    static const char *const names[] = {
+        // URDF
+        "link", "joint", "origin", "parent", "child", "axis", "limit", "mimic",
+        // MJCF
+        "include", "compiler", "default", "worldbody", "body", "frame", "site", "freejoint",
+        // MJCF, for a warning
+        "replicate", "attach", "composite", "flexcomp", "equality", "connect", "weld", "distance",
+        "flex", "flexvert", "flexstrain", "tendon", "fixed", "spatial"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return strncmp(name, "xacro:", 6) == 0;
+}
+
+static const char *put_text(char **room, const char *text) {
+    const char *copy = *room;
+    *room = stpcpy(*room, text) + 1;
+    return copy;
+}
+
+// One block holds the element, its list of attributes and all of their text.
+static XmlElement *new_element(Parse *parse, const char *name, const char **attributes,
+                               size_t count) {
+    Origin origin = current_origin(parse);
+    size_t size = sizeof(XmlElement) + (count + 1) * sizeof *attributes + strlen(name) + 1 +
+                  strlen(origin.text) + 1;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(attributes[i]) + 1;
+    XmlElement *element = ik__arena_allocate(&parse->builder->scratch, 1, size);
+    if (!element)
+        return NULL;
+    char *room = (char *)(element->attributes + count + 1);
+    element->name = put_text(&room, name);
+    element->origin = put_text(&room, origin.text);
+    for (size_t i = 0; i < count; i++)
+        element->attributes[i] = put_text(&room, attributes[i]);
+    return element;
+}
+
 static IkResult open_element(Parse *parse, const char *name, const char **attributes) {
     if (++parse->depth > MAX_DEPTH)
         return refuse(parse, "elements are nested deeper than a rig can have links", "");
-    Arena *scratch = &parse->builder->scratch;
     size_t count = 0;
     while (attributes[count])
         count++;
     if (count / 2 > MAX_ATTRIBUTES)
         return refuse(parse, "the element has more attributes than any of URDF or MJCF", "");
+    if (parse->skipped_depth > 0 || (parse->open && !is_read(name))) {
+        parse->skipped_depth++;
+        return IK_OK;
+    }
 
-    XmlElement *element = ARENA_NEW(scratch, XmlElement, 1);
+    XmlElement *element = new_element(parse, name, attributes, count);
     IK_NEED(element);
-    IK_NEED(element->name = ik__arena_copy_text(scratch, name, strlen(name)));
-    IK_NEED(element->origin = current_origin(parse));
-    IK_NEED(element->attributes = ARENA_NEW(scratch, const char *, count + 1));
-    for (size_t i = 0; i < count; i++)
-        IK_NEED(element->attributes[i] =
-                    ik__arena_copy_text(scratch, attributes[i], strlen(attributes[i])));
-
     element->file = parse->file;
     element->parent = parse->open;
     if (!parse->open)
@@ -75,9 +117,13 @@ static void on_end(void *context, const char *name) {
     Parse *parse = context;
     if (parse->result != IK_OK)
         return;
+    parse->depth--;
+    if (parse->skipped_depth > 0) {
+        parse->skipped_depth--;
+        return;
+    }
     parse->last_closed = parse->open;
     parse->open = parse->open->parent;
-    parse->depth--;
 }
 
 // Entities and default attributes let a small file stand for a huge one, and no exporter uses them.
@@ -107,9 +153,13 @@ IkResult ik__xml_parse(RigBuilder *builder, Text text, const char *file, XmlElem
     if (XML_Parse(parse.expat, text.bytes, (int)text.size, XML_TRUE) != XML_STATUS_OK &&
         parse.result == IK_OK) {
         enum XML_Error code = XML_GetErrorCode(parse.expat);
+        // Simulators let these pass, so real files have them.
+        const char *cause = code == XML_ERROR_INVALID_TOKEN
+                                ? "look for -- inside a comment, a bare & or <, or a missing quote"
+                                : XML_ErrorString(code);
         parse.result = code == XML_ERROR_NO_MEMORY
                            ? IK_OUT_OF_MEMORY
-                           : refuse(&parse, "the XML is malformed: ", XML_ErrorString(code));
+                           : refuse(&parse, "the XML is malformed: ", cause);
     }
     XML_ParserFree(parse.expat);
     *root = parse.root;
@@ -117,7 +167,7 @@ IkResult ik__xml_parse(RigBuilder *builder, Text text, const char *file, XmlElem
 }
 
 const char *ik__xml_attribute(const XmlElement *element, const char *name) {
-    for (const char **pair = element ? element->attributes : NULL; pair && *pair; pair += 2)
+    for (const char *const *pair = element ? element->attributes : NULL; pair && *pair; pair += 2)
         if (strcmp(pair[0], name) == 0)
             return pair[1];
     return NULL;

@@ -9,13 +9,14 @@
 
 typedef struct XmlElement {
     const char *name;
-    const char **attributes; // each name and then its value, ending with NULL
-    const char *file;        // NULL in the main one
-    const char *origin;      // its file and line, for messages
+    const char *file;   // NULL in the main one
+    const char *origin; // its file and line, for messages
     struct XmlElement *parent, *first_child, *next;
+    const char *attributes[]; // each name and then its value, ending with NULL
 } XmlElement;
 
-// `text` is UTF-8, whatever it declares. `file` names it in messages, and may be NULL.
+// `text` is UTF-8, whatever it declares. `file` names it in messages, and may be NULL. Below the
+// root, an element that xml.c does not list as read is left out, with all that is inside it.
 IkResult ik__xml_parse(RigBuilder *builder, Text text, const char *file, XmlElement **root);
 
 // These accept and return NULL for what is absent.

@@ -119,6 +119,15 @@ START_TEST(a_required_extension_is_a_warning_unless_it_only_changes_looks) {
 }
 END_TEST
 
+START_TEST(a_member_may_be_repeated_and_a_string_may_hold_a_nul) {
+    const IkRig *rig = must_load(source_of_gltf(
+        GLTF("'nodes':[{'name':'hip\\u0000','translation':[1,0,0],\n'translation':[2,0,0]}]")));
+    assert_at(world_of(rig, "hip", REST), 2, 0, 0);
+    ck_assert(rig->warning_count == 1 && warns_of(rig, "line 2") && warns_of(rig, "translation"));
+    ik_rig_release(rig);
+}
+END_TEST
+
 #define MOVED_BY(input, output) ANIMATED("translation", "", input, output)
 #define MOVED_IN(buffer, view) ANIMATED_IN(buffer, view, "translation", "", TIMES, PLACES)
 
@@ -175,5 +184,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_buffer_may_be_embedded_or_a_chunk);
     tcase_add_test(tests, a_channel_that_moves_no_node_is_a_warning);
     tcase_add_test(tests, a_required_extension_is_a_warning_unless_it_only_changes_looks);
+    tcase_add_test(tests, a_member_may_be_repeated_and_a_string_may_hold_a_nul);
     tcase_add_test(tests, refusals_name_the_member_and_the_cause);
 }

@@ -161,7 +161,7 @@ START_TEST(larger_ones_are_refused) {
         const char *message;
     } cases[] = {
         {repeated("<robot>", "<a>", "", "", 100000), IK_BAD_RIG, "nested deeper"},
-        {repeated("<robot>", "<a/>", "", "</robot>", 2000000), IK_TOO_LARGE, "MiB"},
+        {repeated("<robot>", "<axis/>", "", "</robot>", 3000000), IK_TOO_LARGE, "MiB"},
         {repeated("<mujoco><default class='", "c", "", "'/></mujoco>", 2000), IK_TOO_LARGE,
          "classes"},
         {repeated("{\"a\":", "[", "", "", 100000), IK_BAD_RIG, "depth"},
@@ -219,11 +219,27 @@ void *__real_calloc(size_t count, size_t size);
 void *__wrap_calloc(size_t count, size_t size);
 
 static int allocations_until_failure = -1;
+static size_t allocated_bytes;
 
 void *__wrap_calloc(size_t count, size_t size) {
+    allocated_bytes += count * size;
     bool fails = allocations_until_failure >= 0 && allocations_until_failure-- == 0;
     return fails ? NULL : __real_calloc(count, size);
 }
+
+START_TEST(elements_that_are_not_read_take_no_memory) {
+    IkRigSource source = repeated("<robot><link name='a'/>", "<a/><visual><origin/></visual>", "",
+                                  "<link name='b'/><joint name='j' type='fixed'><parent link='a'/>"
+                                  "<a/><child link='b'/></joint></robot>",
+                                  100000);
+    allocated_bytes = 0;
+    const IkRig *rig = must_load(source);
+    ck_assert_int_eq(rig->link_count, 2);
+    ck_assert_uint_lt(allocated_bytes, 2 * source.content_size);
+    ik_rig_release(rig);
+    free((void *)source.content);
+}
+END_TEST
 
 START_TEST(any_allocation_may_fail) {
     IkExternalAxis rail = {.name = "rail", .type = IK_JOINT_PRISMATIC, .axis = VEC3_X};
@@ -255,5 +271,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, attributes_and_files_have_limits);
     tcase_add_test(tests, larger_ones_are_refused);
     tcase_add_test(tests, a_cut_or_damaged_file_is_sound_or_refused);
+    tcase_add_test(tests, elements_that_are_not_read_take_no_memory);
     tcase_add_test(tests, any_allocation_may_fail);
 }

@@ -19,6 +19,11 @@ START_TEST(every_way_of_writing_an_orientation_agrees) {
         MODEL("", "<body xyaxes='-1 0 0 0 1 0'><site name='b' quat='1 -1 -1 1'/></body>"),
         MODEL("<default><site euler='90 90 0'/></default>",
               "<body><site name='b' quat='1 0 0 0'/></body>"),
+        MODEL("<default><site fromto='1 0 0 -1 0 0'/></default>",
+              "<body euler='90 0 0'><site name='b' euler='1 2 3'/></body>"),
+        MODEL("", "<frame euler='-90 -90 0'>" BODY("zaxis='1e-16 0 -1'", "") "</frame>"),
+        MODEL("<default><default class='c'><site euler='90 90 0'/></default></default>",
+              "<body><frame class='c'><site name='b'/></frame></body>"),
     };
     for (int i = 0; i < COUNT_OF(models); i++) {
         const IkRig *rig = must_load(source_of(models[i]));
@@ -133,6 +138,7 @@ static const Refusal REFUSALS[] = {
     {MODEL("", BODY("", "<joint name='j' axis='0 0 0'/>")), "line 2: joint \"j\"", "axis is zero"},
     {MODEL("", BODY("", "<joint type='revolute'/>")), "line 2", "hinge, slide, ball, free"},
     {MODEL("", "<joint/>"), "line 2", "the world cannot"},
+    {MODEL("", "<!-- left -- right -->"), "line 2", "-- inside a comment"},
     {MODEL("", "<include file='arm.xml'/>"), "line 2", "needs the file \"arm.xml\""},
     {MODEL("<compiler angle='degrees'/>", ""), "line 1", "degree, radian"},
     {MODEL("<compiler coordinate='global'/>", ""), "line 1", "local"},
