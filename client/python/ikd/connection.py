@@ -136,9 +136,11 @@ class Connection:
                     raise errors.refusal(error)
                 if response.table or not response.more:
                     yield response
-        except socket.timeout:
-            raise errors.TimedOutError(f"no answer from {self._address} in {timeout:g} s") from None
         except OSError as cause:
+            # With a number, it is the system that has given the connection up.
+            if isinstance(cause, socket.timeout) and cause.errno is None:
+                silent = f"no answer from {self._address} in {timeout:g} s"
+                raise errors.TimedOutError(silent) from None
             lost = f"lost the connection to {self._address}: {cause}"
             raise errors.UnreachableError(lost) from None
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +19,8 @@ if TYPE_CHECKING:
 class Shot:
     """A rig, and the arguments of its Rig.bake.
 
-    As for ikctl, a rig with a slash or an extension is a file, which is read where the shots are
-    submitted. Any other is a name that each worker's daemon knows.
+    As for ikctl, a rig with a slash or a rig file's extension is a file, which is read where the
+    shots are submitted. Any other is a name that each worker's daemon knows.
     """
 
     def __init__(
@@ -63,7 +62,7 @@ def submit(
 
 def _read(shot: Shot) -> bytes:
     rig = shot.rig
-    if isinstance(rig, str) and not os.path.dirname(rig) and not os.path.splitext(rig)[1]:
+    if isinstance(rig, str) and not sources.is_file(rig):
         rig = messages.LoadRig(from_rig=rig)
     return sources.read(rig, shot.setup).encode()
 

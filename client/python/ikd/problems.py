@@ -43,6 +43,10 @@ def pick(keywords: Keywords, names: Iterable[str]) -> dict[str, Any]:
     return {name: keywords[name] for name in names if name in keywords}
 
 
+def _by_bone(bones: Sequence[str], vectors: Any) -> dict[str, Array]:
+    return dict(zip(bones, np.reshape(vectors, (len(bones), 3))))
+
+
 @contextlib.contextmanager
 def _about(name: str) -> Iterator[None]:
     try:
@@ -240,10 +244,12 @@ class Builder:
         if "time" in keywords:
             pose.time = self._number("time", keywords["time"], Field.TIME)
         if "translations" in keywords:
-            moved = self._by_joint("translations", keywords["translations"], Field.TRANSLATIONS)
+            shifts = {**_by_bone(pose.translated, pose.translations), **keywords["translations"]}
+            moved = self._by_joint("translations", shifts, Field.TRANSLATIONS)
             pose.translated, pose.translations = moved
         if "scales" in keywords:
-            pose.scaled, pose.scales = self._by_joint("scales", keywords["scales"], Field.SCALES)
+            sizes = {**_by_bone(pose.scaled, pose.scales), **keywords["scales"]}
+            pose.scaled, pose.scales = self._by_joint("scales", sizes, Field.SCALES)
         return pose
 
     def _pose(self, name: str, given: Any, field: Field) -> messages.Pose | None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
+import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -19,6 +21,12 @@ if TYPE_CHECKING:
 Field = messages.Column.Field
 Body = TypeVar("Body")
 
+# How many values each of a rig's joints has, in the order of a full pose.
+Widths = Mapping[str, int]
+
+# Sends a batch or a bake, and yields its tables, each with the widths of the rig that answered.
+Send = Callable[[], Generator[tuple[messages.Table, Widths], None, None]]
+
 _MAX_RESTARTS = 8
 
 
@@ -28,7 +36,7 @@ def body(part: Body | None) -> Body:
     return part
 
 
-def _by_joint(values: Array, joints: Sequence[str], widths: Mapping[str, int]) -> dict[str, Array]:
+def _by_joint(values: Array, joints: Sequence[str], widths: Widths) -> dict[str, Array]:
     """Splits the last axis. A joint that has one value loses that axis."""
     parts, at = {}, 0
     for joint in joints:
@@ -41,7 +49,7 @@ def _by_joint(values: Array, joints: Sequence[str], widths: Mapping[str, int]) -
 class Solution:
     """A pose, and how near it comes to each goal. It can be given as `start` or `near`."""
 
-    def __init__(self, message: messages.Solution, widths: Mapping[str, int]) -> None:
+    def __init__(self, message: messages.Solution, widths: Widths) -> None:
         self._widths = widths
         self.status: Status = message.status
         self.pose: messages.Pose = body(message.pose)
@@ -60,6 +68,12 @@ class Solution:
     def by_joint(self) -> dict[str, Array]:
         return _by_joint(self.joints, self.joint_names, self._widths)
 
+    @property
+    def translations(self) -> dict[str, Array]:
+        """The local positions of the bones that can shift."""
+        bones = self.pose.translated
+        return _by_joint(np.asarray(self.pose.translations, float), bones, dict.fromkeys(bones, 3))
+
     def __repr__(self) -> str:
         return f"<ikd.Solution {self.status}: {self.joints}>"
 
@@ -67,7 +81,7 @@ class Solution:
 class Solutions(Sequence[Solution]):
     """The ways to reach a target, the nearest first."""
 
-    def __init__(self, message: messages.Solutions, widths: Mapping[str, int]) -> None:
+    def __init__(self, message: messages.Solutions, widths: Widths) -> None:
         self._solutions = [Solution(solution, widths) for solution in message.solutions]
         self.complete: bool = message.complete  # there are provably no others
         self.over_budget: bool = message.over_budget
@@ -114,21 +128,56 @@ def _join(blocks: Sequence[messages.Table]) -> messages.Table:
     return whole
 
 
+@dataclasses.dataclass
+class Rows:
+    """An answer's tables. They are apart from Baking, so that dropping that stops `collect`."""
+
+    blocks: list[messages.Table]
+    widths: Widths
+
+    def collect(self, send: Send) -> Generator[int, None, None]:
+        """Takes in one whole answer, and yields how many rows it has so far.
+
+        One that breaks off is begun again, so that no table holds the rows of two daemons.
+        """
+        for restarts_left in range(_MAX_RESTARTS, -1, -1):
+            self.blocks, done = [], 0
+            try:
+                with contextlib.closing(send()) as tables:
+                    for table, self.widths in tables:
+                        self.blocks.append(table)
+                        done += table.count
+                        yield done
+                return
+            except errors.InterruptedStreamError:
+                if restarts_left == 0:
+                    raise
+
+    def joined(self) -> messages.Table:
+        if len(blocks := self.blocks) > 1:
+            self.blocks = blocks = [_join(blocks)]
+        return blocks[0]
+
+
 class Table:
     """The rows of a batch or a bake. Each array has the rows as its first axis.
 
     An output that was not asked for raises AttributeError.
     """
 
-    def __init__(self, blocks: Sequence[messages.Table], widths: Mapping[str, int]) -> None:
-        self._widths = widths
-        self._blocks = blocks
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows
+
+    def _finished(self) -> Rows:
+        return self._rows
 
     @property
     def _whole(self) -> messages.Table:
-        if len(self._blocks) > 1:
-            self._blocks = [_join(self._blocks)]
-        return self._blocks[0]
+        return self._finished().joined()
+
+    @property
+    def _widths(self) -> Widths:
+        return self._finished().widths
 
     def _columns(self, field: Field) -> list[messages.Column]:
         columns = [column for column in self._whole.columns if column.field == field]
@@ -221,66 +270,47 @@ class Table:
         return self._output(Field.RETIMED).ravel()
 
 
-def collect(
-    send: Callable[[], Generator[messages.Response, None, None]], blocks: list[messages.Table]
-) -> Generator[int, None, None]:
-    """Fills `blocks` with the tables of one whole answer, and yields the rows that it has so far.
-
-    An answer that breaks off is begun again, so that no table holds the rows of two daemons.
-    """
-    for restarts_left in range(_MAX_RESTARTS, -1, -1):
-        blocks.clear()
-        responses, done = send(), 0
-        try:
-            for response in responses:
-                blocks.append(body(response.table))
-                done += blocks[-1].count
-                yield done
-            return
-        except errors.InterruptedStreamError:
-            if restarts_left == 0:
-                raise
-        finally:
-            responses.close()
-
-
 class Baking(Table):
     """A bake that is under way. Using it as a Table waits for the rest.
 
     Iterating yields how many of its `count` frames have arrived. That starts again from the
-    beginning if the connection is lost. Dropping the bake cancels it.
+    beginning if the connection is lost. Dropping the bake cancels it. Threads may share it.
     """
 
-    def __init__(
-        self,
-        send: Callable[[], Generator[messages.Response, None, None]],
-        count: int,
-        widths: Mapping[str, int],
-    ) -> None:
-        blocks: list[messages.Table] = []
-        super().__init__(blocks, widths)
+    def __init__(self, send: Send, count: int) -> None:
+        super().__init__(Rows([], {}))
         self.count = count
-        self._failure: BaseException | None = None
-        self._progress = collect(send, blocks)
+        self._failure: errors.Error | None = None  # the rows so far must never pass for the whole
+        self._receiving = threading.Lock()
+        self._progress = self._rows.collect(send)
         self._done = next(self._progress)  # so that a refusal is raised by the call that earned it
 
-    def __iter__(self) -> Iterator[int]:
-        while self._failure is None:
-            yield self._done
+    def _advance(self) -> bool:
+        """Waits for more frames. False if there are none."""
+        with self._receiving:
+            done = None
             try:
-                self._done = next(self._progress)
-            except StopIteration:
                 if self._failure is None:
-                    return
+                    done = next(self._progress, None)
             except BaseException as error:
-                self._failure = error  # the rows so far must never pass for the whole
-        raise self._failure
+                self._failure = error if isinstance(error, errors.Error) else _cancellation()
+                raise
+            if self._failure is not None:
+                self._progress.close()
+                raise self._failure
+            self._done = self._done if done is None else done
+            return done is not None
 
-    @property
-    def _whole(self) -> messages.Table:
-        for _ in self:
+    def __iter__(self) -> Iterator[int]:
+        if self._failure is None:
+            yield self._done
+        while self._advance():
+            yield self._done
+
+    def _finished(self) -> Rows:
+        while self._advance():
             pass
-        return super()._whole
+        return self._rows
 
     def __len__(self) -> int:
         return self.count
@@ -289,14 +319,23 @@ class Baking(Table):
         return f"<ikd.Baking: {self._done} of {self.count} frames>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Table, ([self._whole], self._widths)
+        return Table, (self._finished(),)
 
     def result(self) -> Table:
         """Waits for the rest."""
-        return Table([self._whole], self._widths)
+        return Table(self._finished())
 
     def cancel(self) -> None:
-        """Stops the daemon's work, unless every frame has arrived."""
+        """Stops the daemon's work, unless every frame has arrived.
+
+        A thread that is waiting for frames does so when it next gets some.
+        """
         if self._done < self.count:
-            self._failure = errors.RefusedError("the bake was cancelled", errors.Code.CANCELLED)
-            self._progress.close()
+            self._failure = self._failure or _cancellation()
+            if self._receiving.acquire(blocking=False):
+                self._progress.close()
+                self._receiving.release()
+
+
+def _cancellation() -> errors.Error:
+    return errors.RefusedError("the bake was cancelled", errors.Code.CANCELLED)

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable, Generator, Sequence
-from typing import TYPE_CHECKING, Any
+import contextlib
+from collections.abc import Generator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from . import arguments, messages, sources, transforms
+from .pool import Frozen, Pool
 from .problems import Builder, Keywords, known, pick
-from .results import Baking, Solution, Solutions, Table, body, collect
+from .results import Baking, Rows, Send, Solution, Solutions, Table, Widths, body
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from .client import Client
     from .transforms import Array
 
 _MAX_BUDGET = (2**32 - 1) / 1e6
@@ -31,53 +31,72 @@ def _request(keywords: Keywords, **call: Any) -> messages.Request:
     return messages.Request(budget_us=max(round(budget * 1e6), int(budget > 0)), **call)
 
 
+class _Known(NamedTuple):
+    """One value, so that no thread sees half of a reloaded rig."""
+
+    description: messages.Rig
+    widths: Widths
+
+    @classmethod
+    def of(cls, response: messages.Response) -> _Known:
+        description = body(response.rig)
+        return cls(description, {joint.name: len(joint.rest) for joint in description.joints})
+
+
 class Rig:
     """Made by Client.load or Client.rig. It uploads itself again to a daemon that lacks it.
 
     Each positional argument of a solving method is a Goal, or just a goal's target.
     """
 
-    def __init__(
-        self, client: Client, source: str | messages.LoadRig, base: Rig | None = None
-    ) -> None:
-        self._client = client
-        self._uploads: list[messages.LoadRig] = base._uploads if base else []
+    def __init__(self, pool: Pool, source: str | messages.LoadRig, base: Rig | None = None) -> None:
+        self._pool = pool
+        self._uploads: list[Frozen] = base._uploads if base else []
         if isinstance(source, str):
+            self._known = self._describe(source)
             self._reference = source
-            self._describe()
         else:
-            self._learn(client.call(messages.Request(load_rig=source), self._uploads))
+            upload = Frozen.of(messages.Request(load_rig=source))
+            self._known = _Known.of(pool.call(upload, self._uploads))
             self._reference = self.id
-            self._uploads = [*self._uploads, source]
+            self._uploads = [*self._uploads, upload]
 
-    def _describe(self) -> None:
-        request = messages.Request(describe_rig=messages.DescribeRig(self._reference))
-        self._learn(self._client.call(request))
+    def _describe(self, reference: str) -> _Known:
+        request = messages.Request(describe_rig=messages.DescribeRig(reference))
+        return _Known.of(self._pool.call(Frozen.of(request)))
 
-    def _learn(self, response: messages.Response) -> None:
-        self.description: messages.Rig = body(response.rig)
-        self._widths = {joint.name: len(joint.rest) for joint in self.description.joints}
+    def _widths_in(self, response: messages.Response) -> Widths:
+        """Those of the rig that answered: a name's file may have been replaced and reloaded."""
+        known = self._known
+        if response.rig_id not in ("", known.description.id):
+            self._known = known = self._describe(response.rig_id)
+        return known.widths
 
-    def _follow(self, response: messages.Response) -> messages.Response:
-        # The daemon's rig folder may have been reloaded with another file of this name.
-        if response.rig_id not in ("", self.id):
-            self._describe()
-        return response
+    def _call(self, request: messages.Request) -> tuple[messages.Response, Widths]:
+        response = self._pool.call(Frozen.of(request), self._uploads)
+        return response, self._widths_in(response)
 
-    def _call(self, request: messages.Request) -> messages.Response:
-        return self._follow(self._client.call(request, self._uploads))
+    def _sender(self, request: messages.Request) -> Send:
+        frozen = Frozen.of(request)
 
-    def _sender(
-        self, request: messages.Request
-    ) -> Callable[[], Generator[messages.Response, None, None]]:
-        def send() -> Generator[messages.Response, None, None]:
-            for index, response in enumerate(self._client.stream(request, self._uploads)):
-                yield response if index else self._follow(response)
+        def send() -> Generator[tuple[messages.Table, Widths], None, None]:
+            widths = None
+            with contextlib.closing(self._pool.stream(frozen, self._uploads)) as responses:
+                for response in responses:
+                    widths = self._widths_in(response) if widths is None else widths
+                    yield body(response.table), widths
 
         return send
 
+    def _builder(self, has_rows: bool) -> Builder:
+        return Builder(self._known.widths, has_rows)
+
     def __repr__(self) -> str:
-        return f"<ikd.Rig {self.description.name!r} with {len(self._widths)} joints>"
+        return f"<ikd.Rig {self.description.name!r} with {len(self.joint_names)} joints>"
+
+    @property
+    def description(self) -> messages.Rig:
+        return self._known.description
 
     @property
     def id(self) -> str:
@@ -86,7 +105,7 @@ class Rig:
     @property
     def joint_names(self) -> list[str]:
         """In the order of a full pose."""
-        return list(self._widths)
+        return list(self._known.widths)
 
     @property
     def link_names(self) -> list[str]:
@@ -100,7 +119,7 @@ class Rig:
     def with_setup(self, setup: sources.Setup) -> Rig:
         """This rig with other limits, external axes or a default tip."""
         upload = sources.read(messages.LoadRig(from_rig=self._reference), setup)
-        return Rig(self._client, upload, self)
+        return Rig(self._pool, upload, self)
 
     def forward(
         self,
@@ -118,11 +137,12 @@ class Rig:
         names = [wanted] if isinstance(wanted, str) else list(wanted)
         if not names:
             return np.empty((0, 4, 4))
-        keywords, builder = known(posing, arguments.Posing), Builder(self._widths, has_rows=False)
+        keywords, builder = known(posing, arguments.Posing), self._builder(has_rows=False)
         forward = messages.Forward(
             self._reference, builder.start(pose, keywords), names, builder.root(keywords)
         )
-        found = body(self._call(messages.Request(forward=forward)).transforms).transforms
+        response, _ = self._call(messages.Request(forward=forward))
+        found = body(response.transforms).transforms
         matrices = transforms.compose(
             np.array([each.position if len(each.position) else (0, 0, 0) for each in found]),
             np.array([each.rotation if len(each.rotation) else (0, 0, 0, 1) for each in found]),
@@ -135,9 +155,9 @@ class Rig:
     ) -> Solution:
         """A pose that reaches the goals; or the closest one, and why it misses."""
         keywords = known(problem, arguments.Problem)
-        solve = Builder(self._widths, has_rows=False).problem(self._reference, goals, keywords)
-        response = self._call(_request(keywords, solve=solve))
-        return Solution(body(response.solution), self._widths)
+        solve = self._builder(has_rows=False).problem(self._reference, goals, keywords)
+        response, widths = self._call(_request(keywords, solve=solve))
+        return Solution(body(response.solution), widths)
 
     def solutions(
         self,
@@ -148,32 +168,30 @@ class Rig:
     ) -> Solutions:
         """Every way to reach the goals. With `turns`, also those that differ by whole turns."""
         keywords = known(problem, arguments.Problem)
-        solve = Builder(self._widths, has_rows=False).problem(self._reference, goals, keywords)
+        solve = self._builder(has_rows=False).problem(self._reference, goals, keywords)
         find = messages.FindSolutions(solve, max_solutions, turns)
-        response = self._call(_request(keywords, find_solutions=find))
-        return Solutions(body(response.solutions), self._widths)
+        response, widths = self._call(_request(keywords, find_solutions=find))
+        return Solutions(body(response.solutions), widths)
 
     def batch(
         self, *goals: arguments.Goal | arguments.Varying, **batch: Unpack[arguments.Batch]
     ) -> Table:
         """Independent rows. Whatever has an extra leading axis varies from row to row."""
         keywords = known(batch, arguments.Batch)
-        rows = Builder(self._widths, has_rows=True).batch(self._reference, goals, keywords)
-        blocks: list[messages.Table] = [messages.Table()]
-        if rows.count != 0:
-            for _ in collect(self._sender(_request(keywords, batch=rows)), blocks):
+        request = self._builder(has_rows=True).batch(self._reference, goals, keywords)
+        rows = Rows([messages.Table()], self._known.widths)
+        if request.count != 0:
+            for _ in rows.collect(self._sender(_request(keywords, batch=request))):
                 pass
-        return Table(blocks, self._widths)
+        return Table(rows)
 
     def bake(
         self, *goals: arguments.Goal | arguments.Varying, **bake: Unpack[arguments.Bake]
     ) -> Baking:
         """The frames of a shot, as one continuous motion. Returns when the first have arrived."""
         keywords = known(bake, arguments.Bake)
-        frames = Builder(self._widths, has_rows=True).batch(self._reference, goals, keywords)
+        frames = self._builder(has_rows=True).batch(self._reference, goals, keywords)
         timing = pick(keywords, ["fps", "plan", "first_frame", "frame_count"])
         shot = messages.Bake(frames, **timing)
         count = shot.frame_count or (frames.count or 0) - (shot.first_frame or 0)
-        # A restart sends it again, and by then the caller may have changed its arrays.
-        request = copy.deepcopy(_request(keywords, bake=shot))
-        return Baking(self._sender(request), count, self._widths)
+        return Baking(self._sender(_request(keywords, bake=shot)), count)

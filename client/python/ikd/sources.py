@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import collections
 import contextlib
 import dataclasses
 import json
@@ -22,7 +23,13 @@ Source = Union[str, "os.PathLike[str]", bytes, messages.LoadRig]
 Setup = Union[messages.RigSetup, Mapping[str, Any], str, "os.PathLike[str]"]
 
 _MAX_FILES = 1024
+_RIG_SUFFIXES = (".urdf", ".xacro", ".xml", ".mjcf", ".gltf", ".glb", ".bvh")
 _SETUP_SUFFIX = ".setup.json"
+
+
+def is_file(name: str) -> bool:
+    """As ikctl tells a path from the name of a daemon's rig."""
+    return bool(os.path.dirname(name)) or name.lower().endswith(_RIG_SUFFIXES)
 
 
 def read(
@@ -31,8 +38,10 @@ def read(
     given = dict(files or {})
     if isinstance(source, messages.LoadRig):
         upload = source
-    elif isinstance(source, bytes):
-        upload = messages.LoadRig(content=source)
+    elif isinstance(source, (bytes, bytearray, memoryview)):
+        upload = messages.LoadRig(content=bytes(source))
+    elif isinstance(source, str) and source.lstrip().startswith(("<", '{"', "{\n", "HIERARCHY\n")):
+        raise ValueError("a str is taken for a path; give a rig's text as bytes, with .encode()")
     else:
         path = Path(source)
         content = path.read_bytes()
@@ -67,9 +76,18 @@ def _read_setup(setup: Setup) -> messages.RigSetup:
     if isinstance(setup, Mapping):
         return messages.RigSetup.from_dict(setup)
     try:
-        return messages.RigSetup.from_dict(json.loads(_text(Path(setup).read_bytes())))
+        members = json.loads(_text(Path(setup).read_bytes()), object_pairs_hook=_each_once)
+        return messages.RigSetup.from_dict(members)
     except ValueError as error:
         raise ValueError(f"{os.fspath(setup)}: {error}") from None
+
+
+def _each_once(members: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Left to itself, json would drop the first of two lists of limits."""
+    for name, count in collections.Counter(name for name, _ in members).items():
+        if count > 1:
+            raise ValueError(f"{name} is given {count} times; merge them")
+    return dict(members)
 
 
 def _gather(path: Path, content: bytes, files: dict[str, bytes]) -> None:

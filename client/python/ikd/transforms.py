@@ -19,16 +19,22 @@ TOLERANCE = 2e-3
 
 
 def compose(position: ArrayLike, rotation: ArrayLike, scale: ArrayLike = (1, 1, 1)) -> Array:
-    """The 4x4 matrices that scale, then turn by a quaternion, then move."""
-    quaternion = np.asarray(rotation, float)
-    x, y, z, w = np.moveaxis(quaternion / np.linalg.norm(quaternion, axis=-1, keepdims=True), -1, 0)
+    """The 4x4 matrices that scale, then turn by a quaternion or a 3x3 matrix, then move."""
+    offset, turn, size = (np.asarray(part, float) for part in (position, rotation, scale))
+    turn = quaternion(turn) if turn.shape[-2:] == (3, 3) else turn
+    for name, part, width in [("position", offset, 3), ("rotation", turn, 4), ("scale", size, 3)]:
+        if part.shape[-1:] != (width,):
+            raise ValueError(f"{name}: takes {width} numbers, not the shape {part.shape}")
+    length = np.linalg.norm(turn, axis=-1, keepdims=True)
+    if (length == 0).any():
+        raise ValueError("rotation: a quaternion is zero; no turn is 0, 0, 0, 1")
+    x, y, z, w = np.moveaxis(turn / length, -1, 0)
     rows = [
         [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
         [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
         [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
     ]
-    basis = np.moveaxis(np.array(rows), (0, 1), (-2, -1)) * np.asarray(scale)[..., None, :]
-    offset = np.asarray(position)
+    basis = np.moveaxis(np.array(rows), (0, 1), (-2, -1)) * size[..., None, :]
     matrix = np.zeros(np.broadcast(offset[..., 0], basis[..., 0, 0]).shape + (4, 4))
     matrix[..., :3, :3], matrix[..., :3, 3], matrix[..., 3, 3] = basis, offset, 1
     return matrix

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import base64
 import dataclasses
+import decimal
 import enum
 import functools
 import operator
@@ -97,10 +98,12 @@ class Message:
             name = re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), key)
             if name not in fields:
                 raise ValueError(f"{key}: {cls.__name__} has only {', '.join(fields)}")
+            if name != key and name in members:
+                raise ValueError(f"give {key} or {name}, not both")
             try:
                 if value is not None:
                     setattr(message, name, _from_json(fields[name], value))
-            except (TypeError, ValueError) as error:
+            except (TypeError, ValueError, OverflowError) as error:
                 raise ValueError(f"{key}: {error}") from None
         return message
 
@@ -286,11 +289,26 @@ def _from_json(field: _Field, value: Any) -> Any:
         if not isinstance(value, (list, tuple, np.ndarray)):
             raise TypeError(f"takes a list, not {value!r:.40}")
         return [_from_json(field._replace(is_repeated=False), item) for item in value]
+    if isinstance(value, bool) and kind != "bool":
+        raise TypeError(f"does not take {value!r}")
     if not isinstance(kind, str):
         if isinstance(value, kind):
             return value
         return kind.from_dict(value) if field.wire_type == _DELIMITED else kind(value)
-    if isinstance(value, str) and kind in _NUMBER_KINDS:
-        return float(value) if kind in _REAL_FORMATS else int(value)
-    is_base64 = kind == "bytes" and isinstance(value, str)
-    return base64.urlsafe_b64decode(value + "==") if is_base64 else value
+    if kind in _NUMBER_KINDS:
+        return _number_from_json(kind, value)
+    if kind == "bytes" and isinstance(value, str):
+        digits = "".join(value.split()).rstrip("=")
+        return base64.b64decode(digits + "=" * (-len(digits) % 4), b"-_", validate=True)
+    return value
+
+
+def _number_from_json(kind: str, value: Any) -> float | int:
+    """Any may be given as a string, and a whole one with a point or an exponent."""
+    if not isinstance(value, (str, int, float, np.number)):
+        raise TypeError(f"takes a number, not {value!r:.40}")
+    if kind in _REAL_FORMATS:
+        return float(value)
+    if not float(value).is_integer():
+        raise ValueError(f"takes a whole number, not {value!r:.40}")
+    return int(decimal.Decimal(str(value)))

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import contextlib
+import errno
 import os
 import pickle
 import signal
@@ -56,7 +57,7 @@ def test_a_token_is_given_or_comes_from_the_environment(tmp_path, monkeypatch):
                 ikd.Client(daemon.address, token=wrong).info()
         client = ikd.Client(daemon.address, token=token + "\n")
         assert client.info().version == ikd.__version__
-        assert token not in repr(vars(client))
+        assert token not in repr([client, vars(client._pool)])
         monkeypatch.setenv("IKD_TOKEN", token)
         assert ikd.Client(daemon.address).rig("seven_axis").solve(NEAR).reached
 
@@ -104,6 +105,8 @@ def test_bad_settings_are_refused_before_connecting(daemon):
         ikd.Client(daemon.address, ca_file="ca.pem")
     with pytest.raises(ValueError, match="positive"):
         ikd.Client(timeout=0)
+    with pytest.raises(ValueError, match="retry"):
+        ikd.Client(retry=float("nan"))
 
 
 def test_another_build_is_refused(client):
@@ -149,12 +152,12 @@ def test_a_connection_that_died_while_idle_is_replaced_even_without_retries():
 def test_a_silent_daemon_times_out_and_its_late_answer_goes_to_nobody():
     with Daemon() as daemon, ikd.Client(daemon.address, connect_timeout=60) as client:
         rig = client.rig("spherical_wrist")
-        client._timeout = 0.1
+        client._pool.timeout = 0.1
         daemon.process.send_signal(signal.SIGSTOP)
         os.waitid(os.P_PID, daemon.process.pid, os.WSTOPPED)
         with pytest.raises(ikd.TimedOutError, match="in 0.2 s"):
             rig.solve([9, 9, 9], budget=0.1)
-        client._timeout = 60
+        client._pool.timeout = 60
         daemon.process.send_signal(signal.SIGCONT)
         assert rig.solve(NEAR).reached
 
@@ -220,6 +223,43 @@ def test_cancelling_or_dropping_a_bake_stops_the_daemon():
             bake.joints
         rig.bake(ENDLESS)
         wait_until(lambda: metric(client, "cancelled") == 2)
+
+
+def test_threads_may_share_a_bake_and_cancel_it(arm):
+    with concurrent.futures.ThreadPoolExecutor(3) as pool:
+        bake = arm.bake(PATH)
+        assert list(pool.map(lambda _: len(bake.joints), range(3))) == [len(PATH)] * 3
+        bake = arm.bake(ENDLESS)
+        waiting = pool.submit(bake.result)
+        wait_until(lambda: next(iter(bake)) > 10_000)
+        bake.cancel()
+        assert waiting.exception().code == ikd.Code.CANCELLED
+
+
+def test_a_bake_that_was_interrupted_by_its_user_is_cancelled(arm, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    bake = arm.bake(ENDLESS)
+    monkeypatch.setattr(ikd.connection.Connection, "_read", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        bake.result()
+    with pytest.raises(ikd.RefusedError, match="cancelled"):
+        bake.result()
+
+
+def test_a_connection_that_the_system_gives_up_is_tried_again(client, monkeypatch):
+    def give_up(*arguments):
+        monkeypatch.undo()
+        raise OSError(errno.ETIMEDOUT, "Connection timed out")
+
+    client.info()
+    monkeypatch.setattr(ikd.connection.Connection, "_read", give_up)
+    assert client.info().rigs
+
+
+def test_a_request_that_has_an_id_is_answered(client):
+    assert client.call(messages.Request(id=77, get_stats=messages.GetStats())).stats.metrics
 
 
 def test_calls_share_one_connection_and_threads_get_their_own_answers(daemon, arm):

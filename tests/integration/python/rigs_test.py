@@ -120,6 +120,31 @@ def test_a_setup_is_a_mapping_or_a_file_beside_the_rig(client, tmp_path):
         client.load(path)
 
 
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ('{"limits": [], "limits": []}', "limits is given 2 times"),
+        ('{"externalAxes": [], "external_axes": []}', "not both"),
+        ('{"limits": [{"limit": {"upper": true}}]}', "upper: does not take True"),
+        ('{"externalAxes": [{"type": true}]}', "type: does not take True"),
+        ('{"externalAxes": [{"axis": [0, null, 1]}]}', "axis: takes a number, not None"),
+        ('{"externalAxes": [{"axis": [[0, 0, 1]]}]}', "axis: takes a number"),
+    ],
+)
+def test_a_setup_that_ikctl_refuses_is_refused(client, tmp_path, text, cause):
+    (tmp_path / "cell.json").write_text(text)
+    run(BUILD / "ikctl", "describe", "seven_axis", "--setup", tmp_path / "cell.json", status=2)
+    with pytest.raises(ValueError, match=cause):
+        client.rig("seven_axis", setup=tmp_path / "cell.json")
+
+
+def test_text_is_not_taken_for_a_path_nor_a_name_with_a_dot_for_a_file(client):
+    with pytest.raises(ValueError, match="as bytes"):
+        client.load((RIGS / "seven_axis.urdf").read_text())
+    files = [ikd.sources.is_file(name) for name in ["arm.v2", "arm", "ARM.URDF", "rigs/arm"]]
+    assert files == [False, False, True, True]
+
+
 def test_a_setup_beside_the_file_is_never_passed_over(client, tmp_path):
     path = tmp_path / "ARM.URDF"
     path.write_bytes((RIGS / "spherical_wrist.urdf").read_bytes())
@@ -150,11 +175,21 @@ def test_a_new_daemon_is_sent_the_rig_and_those_that_it_was_made_from():
             assert call()
 
 
-def test_a_named_rig_follows_its_file(tmp_path):
+def test_a_rig_is_uploaded_again_as_it_was_given():
+    upload = LoadRig(links=[Link("base"), Link("end", "base", Transform([2, 0, 0]))])
+    with Daemon() as daemon, ikd.Client(daemon.address, retry=60) as client:
+        rig = client.load(upload)
+        upload.links[1].local.position[0] = 3
+        daemon.restart()
+        assert rig.forward(links="end")[0, 3] == 2
+
+
+@pytest.mark.parametrize("method", ["batch", "bake"])
+def test_a_named_rig_follows_its_file(tmp_path, method):
     shutil.copy(RIGS / "spherical_wrist.urdf", tmp_path / "arm.urdf")
     with Daemon("--rigs", tmp_path) as daemon, ikd.Client(daemon.address) as client:
         rig = client.rig("arm")
         shutil.copy(RIGS / "seven_axis.urdf", tmp_path / "arm.urdf")
         daemon.process.send_signal(signal.SIGHUP)
         wait_until(lambda: client.rig("arm").id != rig.id)
-        assert list(rig.batch([[0.4, 0, 0.4]]).by_joint)[-1] == "joint_7"
+        assert list(getattr(rig, method)([[0.4, 0, 0.4]]).by_joint)[-1] == "joint_7"

@@ -28,6 +28,14 @@ def test_matrices_and_quaternions_convert_both_ways(random):
     assert_allclose(ikd.compose(*ikd.decompose(matrices)), matrices, atol=1e-14)
 
 
+def test_compose_takes_a_matrix_and_refuses_what_is_no_transform():
+    matrix = ikd.compose(NEAR, DOWN)
+    assert_allclose(ikd.compose(NEAR, matrix[:3, :3]), matrix)
+    for parts, cause in [(([1], DOWN), "position"), ((NEAR, NEAR), "4"), ((NEAR, [0] * 4), "zero")]:
+        with pytest.raises(ValueError, match=cause):
+            ikd.compose(*parts)
+
+
 def test_a_solution_puts_the_tool_at_a_matrix(arm, random):
     for joints in random.uniform(-1, 1, (20, 6)):
         target = arm.forward(joints)
@@ -138,6 +146,12 @@ def test_a_stretched_limb_reports_its_translations(client):
     table = hero.batch([[0.9, 1.4, 0]], tip="left_hand", chain_length=3, stretch=2)
     shifts = {bone: rows[0] for bone, rows in table.translations.items()}
     hand = hero.forward(table.joints[0], "left_hand", translations=shifts)
+    assert_allclose(hand[:3, 3], [0.9, 1.4, 0], atol=2e-6)
+
+    # A pose keeps its own translations when others are laid over it.
+    solution = hero.solve([0.9, 1.4, 0], tip="left_hand", chain_length=3, stretch=2)
+    assert_array_equal(solution.translations["left_hand"], shifts["left_hand"])
+    hand = hero.forward(solution, "left_hand", translations={"head": [0, 1, 0]})
     assert_allclose(hand[:3, 3], [0.9, 1.4, 0], atol=2e-6)
 
 

@@ -76,6 +76,17 @@ def test_a_zero_is_not_an_absent_number(stock):
     assert stock("Column").FromString(messages.Column(keys=keys).encode()).keys == keys
 
 
+def test_json_may_spell_a_whole_number_in_any_way():
+    for seed, number in [(2.0, 2), ("1e3", 1000), (str(2**64 - 1), 2**64 - 1)]:
+        assert messages.Options.from_dict({"randomSeed": seed}) == messages.Options(
+            random_seed=number
+        )
+    with pytest.raises(ValueError, match="whole number"):
+        messages.Goal.from_dict({"priority": 1.5})
+    with pytest.raises(ValueError, match="content: "):
+        messages.File.from_dict({"content": "<robot/>"})
+
+
 def test_what_a_newer_server_adds_is_skipped():
     unknown = b"\xf8\x07\x05" b"\xf9\x07abcdefgh" b"\xfa\x07\x02ab" b"\xfd\x07abcd"
     solution = messages.Solution.decode(unknown + b"\x08\x63" + b"\x2a\x04back")
