@@ -9,16 +9,13 @@ from typing import TYPE_CHECKING
 import bpy
 import numpy as np
 
-from . import ikd, keys
-from .chains import Chain, SceneError, check, describe, find_chains, would_stretch
+from . import ikd, keys, record
+from .chains import Chain, SceneError, check, describe, find_chains, moved_bones, tails
 from .sampling import POSITION, ROTATION, Samples, sample
 from .solving import solve
 
 if TYPE_CHECKING:
     from .ikd.transforms import Array
-
-# The armature's custom property that holds how it was before its bake, and that bake's markers.
-RECORD = "ikd_unbaked"
 
 _TOLERANCE = 1e-4  # of a number's size, between what was solved and what Blender plays
 
@@ -32,17 +29,14 @@ class Report:
     distances: dict[str, Array]  # by constrained bone: from the played tail to the target
 
 
-def is_baked(armature: bpy.types.Object) -> bool:
-    return RECORD in armature
-
-
-def unbake(armature: bpy.types.Object) -> None:
-    """Brings back the action and the constraints, and removes the markers."""
-    if is_baked(armature):
-        record = armature[RECORD].to_dict()
-        del armature[RECORD]
-        keys.restore(armature, record)
-        _remove_markers(record)
+def unbake(armature: bpy.types.Object) -> list[str]:
+    """Brings back the action and the constraints, and removes the markers. Returns warnings."""
+    baked = record.recall(armature)
+    if not baked:
+        return []
+    _check_untweaked(armature)
+    keys.restore(armature, baked.record)
+    return record.forget(armature, baked)
 
 
 def bake(
@@ -61,14 +55,14 @@ def bake(
     scene = bpy.context.scene
     frames = range(scene.frame_start, scene.frame_end + 1) if frames is None else frames
     _check(armature, frames)
-    earlier = armature[RECORD].to_dict() if is_baked(armature) else None
+    earlier = record.recall(armature)
     at_entry, actions = keys.capture(armature, armature.pose.bones), set(bpy.data.actions)
     moment = scene.frame_current, scene.frame_subframe
     try:
         if earlier:
-            keys.restore(armature, earlier)
+            keys.restore(armature, earlier.record)
         chains = _chains(armature, bones)
-        record = keys.capture(armature, [b for c in chains for b in (c.owner, *c.bones)])
+        before = keys.capture(armature, [b for c in chains for b in (c.owner, *c.bones)])
         report = _bake(armature, client or ikd.Client(), chains, frames, progress)
     except BaseException:
         keys.restore(armature, at_entry)
@@ -78,10 +72,16 @@ def bake(
     finally:
         scene.frame_set(moment[0], subframe=moment[1])
 
-    _remove_markers(earlier or {})
-    markers = [scene.timeline_markers.new(text, frame=frame) for frame, text in report.markers]
-    armature[RECORD] = {**record, "markers": [{"name": m.name, "frame": m.frame} for m in markers]}
+    if earlier:
+        report.warnings += record.forget(armature, earlier)
+    armature.animation_data.action.name = f"{before.get('action', armature).name}.ikd"
+    record.remember(armature, before, report.markers)
     return report
+
+
+def _check_untweaked(armature: bpy.types.Object) -> None:
+    if armature.animation_data and armature.animation_data.use_tweak_mode:
+        raise SceneError(f"a strip of {armature.name} is being tweaked; leave that first")
 
 
 def _check(armature: bpy.types.Object, frames: range) -> None:
@@ -91,8 +91,7 @@ def _check(armature: bpy.types.Object, frames: range) -> None:
         raise SceneError(f"{armature.name} is linked from a library; make an override of it")
     if armature.mode == "EDIT" or armature.data.pose_position == "REST":
         raise SceneError(f"{armature.name} is in Edit Mode or its rest position; leave that first")
-    if armature.animation_data and armature.animation_data.use_tweak_mode:
-        raise SceneError(f"a strip of {armature.name} is being tweaked; leave that first")
+    _check_untweaked(armature)
     if len(frames) == 0 or frames.step < 1:
         raise SceneError(f"there are no frames from {frames.start} to {frames.stop - 1}")
 
@@ -128,8 +127,8 @@ def _bake(
     samples = sample(armature, chains, frames, lambda share: progress(share / 2))
 
     # Those others are now part of the keys, and must not act a second time.
-    moved = {bone.name: bone for chain in chains for bone in chain.bones}
-    constrained = {name for name, b in moved.items() if not all(c.mute for c in b.constraints)}
+    moved = moved_bones(chains)
+    whole = {name for name, b in moved.items() if not all(c.mute for c in b.constraints)}
     for bone in moved.values():
         for constraint in bone.constraints:
             keys.silence(constraint)
@@ -138,9 +137,10 @@ def _bake(
     # A target may ride on another chain, as a gun's grip does on a hand. Each pass settles at
     # least one more chain.
     for _ in chains:
-        matrices, events = solve(rig, chains, samples, fps)
+        matrices, events, stretched = solve(rig, chains, samples, fps)
+        whole |= stretched
         for name, bone in moved.items():
-            keys.write(bone, frames, matrices, is_whole=name in constrained)
+            keys.write(bone, frames, matrices, is_whole=name in whole)
         played = sample(armature, chains, frames, lambda share: progress((1 + share) / 2))
         faults = _faults(chains, samples, matrices, played)
         if not faults:
@@ -148,11 +148,10 @@ def _bake(
         played.locals.update({name: samples.locals[name] for name in moved})
         samples = played
 
-    short = {event.goal for event in events if event.miss == ikd.Miss.OUT_OF_REACH}
     warnings = [
-        f"{chain.owner.name}: IK Stretch is not applied, so the bones keep their lengths"
-        for index, chain in enumerate(chains)
-        if index in short and would_stretch(chain)
+        f"{chain.owner.name}: its pole is not used, since its chain shares bones with another"
+        for chain in chains
+        if chain.wants_pole and not chain.has_pole
     ]
     for event in events:
         event.first_frame, event.last_frame = frames[event.first_frame], frames[event.last_frame]
@@ -160,9 +159,25 @@ def _bake(
         frames=frames,
         events=events,
         markers=[(event.first_frame, _describe_event(event, chains)) for event in events],
-        warnings=warnings + faults,
+        warnings=_blocked_drivers() + warnings + faults,
         distances={c.owner.name: _distance(c, g, played) for c, g in zip(chains, played.goals)},
     )
+
+
+def _blocked_drivers() -> list[str]:
+    """By default, and so on most farms, Blender does not run the Python in a scene."""
+    if not bpy.app.autoexec_fail:
+        return []
+    return [
+        f"{each.name}: Blender does not run its Python drivers; trust the scene, as with -y"
+        for each in bpy.context.scene.objects
+        if each.animation_data
+        and any(
+            not (curve.mute or curve.driver.is_simple_expression)
+            for curve in each.animation_data.drivers
+            if curve.driver.type == "SCRIPTED"
+        )
+    ]
 
 
 def _agree(one: Array, other: Array) -> bool:
@@ -187,8 +202,7 @@ def _faults(
 
 
 def _distance(chain: Chain, goal: Array, played: Samples) -> Array:
-    tails = played.matrices[chain.tip.name][:, :3] @ np.array([0, chain.tip.bone.length, 0, 1])
-    return np.asarray(np.linalg.norm(tails - goal[:, POSITION], axis=1))
+    return np.asarray(np.linalg.norm(tails(chain, played.matrices) - goal[:, POSITION], axis=1))
 
 
 def _describe_event(event: ikd.Event, chains: Sequence[Chain]) -> str:
@@ -199,11 +213,3 @@ def _describe_event(event: ikd.Event, chains: Sequence[Chain]) -> str:
         text += f" until {event.last_frame}"
     bone = event.joint or ("" if event.goal is None else chains[event.goal].owner.name)
     return f"{text}: {bone}" if bone else text
-
-
-def _remove_markers(record: keys.State) -> None:
-    markers = bpy.context.scene.timeline_markers
-    for made in record.get("markers", []):
-        same = [m for m in markers if (m.name, m.frame) == (made["name"], made["frame"])]
-        if same:
-            markers.remove(same[0])

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import collections
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import bpy
+import numpy as np
 
 from .ikd import messages
+
+if TYPE_CHECKING:
+    from .ikd.transforms import Array
 
 
 class SceneError(ValueError):
@@ -20,6 +26,15 @@ class Chain:
     owner: bpy.types.PoseBone
     constraint: bpy.types.KinematicConstraint
     bones: list[bpy.types.PoseBone]  # from the root to the one whose tail must arrive
+    is_shared: bool = False  # whether another chain has one of them
+
+    @property
+    def has_pole(self) -> bool:
+        return bool(self.wants_pole and not self.is_shared)
+
+    @property
+    def wants_pole(self) -> bool:
+        return bool(self.constraint.pole_target and self.constraint.use_location)
 
     @property
     def tip(self) -> bpy.types.PoseBone:
@@ -38,6 +53,9 @@ def find_chains(armature: bpy.types.Object, owners: Collection[str] | None = Non
                 bones = lineage[: constraint.chain_count or None]
                 if bones and (constraint.use_location or constraint.use_rotation):
                     chains.append(Chain(owner, constraint, bones[::-1]))
+    uses = collections.Counter(bone.name for chain in chains for bone in chain.bones)
+    for chain in chains:
+        chain.is_shared = any(uses[bone.name] > 1 for bone in chain.bones)
     return chains
 
 
@@ -56,8 +74,19 @@ def check(chain: Chain) -> None:
             raise SceneError(f"{chain.owner.name} follows {part}, which {target.name} lacks")
 
 
-def would_stretch(chain: Chain) -> bool:
-    return any(chain.constraint.use_stretch and bone.ik_stretch > 0 for bone in chain.bones)
+def stretchiness(chain: Chain, bone: bpy.types.PoseBone) -> float:
+    """Bones share a stretch in proportion to this, as they are seen to in Blender's solver."""
+    stretches = chain.constraint.use_stretch and chain.constraint.use_location
+    return float(bone.ik_stretch**3) if stretches else 0
+
+
+def tails(chain: Chain, matrices: Mapping[str, Array]) -> Array:
+    """Where the chain ends on each frame."""
+    return np.asarray(matrices[chain.tip.name][:, :3] @ np.array([0, chain.tip.bone.length, 0, 1]))
+
+
+def moved_bones(chains: Sequence[Chain]) -> dict[str, bpy.types.PoseBone]:
+    return {bone.name: bone for chain in chains for bone in chain.bones}
 
 
 def lineage(chains: Sequence[Chain]) -> list[bpy.types.PoseBone]:

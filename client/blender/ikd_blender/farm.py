@@ -10,8 +10,9 @@ import sys
 import bpy
 
 from . import ikd
-from .baking import bake, is_baked
+from .baking import bake
 from .chains import SceneError, find_chains
+from .record import is_baked
 
 # As ikctl's.
 DONE, EVENTS, BAD_INPUT, REFUSED, UNREACHABLE = range(5)

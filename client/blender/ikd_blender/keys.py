@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -65,19 +66,30 @@ def restore(armature: bpy.types.Object, state: State) -> None:
                     each.mute = bool(was_muted)
 
 
-def begin_action(armature: bpy.types.Object) -> bpy.types.Action:
+def lost_names(armature: bpy.types.Object, state: State) -> list[str]:
+    """The bones and constraints that `restore` cannot find."""
+    lost = []
+    for name, saved in state["bones"].items():
+        if bone := armature.pose.bones.get(name):
+            lost += [f"{name}: {each}" for each in saved["muted"] if each not in bone.constraints]
+        else:
+            lost.append(name)
+    return lost
+
+
+def begin_action(armature: bpy.types.Object) -> None:
     """Gives the armature a copy of its action, so that the animator's own stays as it is."""
     animation = armature.animation_data_create()
     original = animation.action
     action = original.copy() if original else bpy.data.actions.new(armature.name)
-    action.name = f"{(original or armature).name}.ikd"
     action.use_fake_user = False
     animation.action = action
-    return action
 
 
 def _curves(armature: bpy.types.Object) -> Any:
     animation = armature.animation_data
+    if not animation or not animation.action:
+        return None
     if hasattr(animation, "action_slot"):  # from Blender 4.4
         bag = anim_utils.action_get_channelbag_for_slot(animation.action, animation.action_slot)
         return bag.fcurves if bag else None
@@ -85,9 +97,23 @@ def _curves(armature: bpy.types.Object) -> Any:
 
 
 def is_switched_by_keys(constraint: bpy.types.Constraint) -> bool:
-    animation = constraint.id_data.animation_data
-    curves = _curves(constraint.id_data) if animation and animation.action else None
+    curves = _curves(constraint.id_data)
     return curves is not None and bool(_switches(curves, constraint))
+
+
+def fingerprint(armature: bpy.types.Object) -> str:
+    """Changes when its action's curves are edited."""
+    digest = hashlib.sha256()
+    for curve in _curves(armature) or []:
+        points = curve.keyframe_points
+        kinds = [point.interpolation for point in points]
+        settings = curve.data_path, curve.array_index, curve.mute, len(curve.modifiers), kinds
+        digest.update(repr(settings).encode())
+        numbers = np.empty(2 * len(points), np.float32)
+        for part in ("co", "handle_left", "handle_right"):
+            points.foreach_get(part, numbers)
+            digest.update(numbers.tobytes())
+    return digest.hexdigest()
 
 
 def _write_channel(

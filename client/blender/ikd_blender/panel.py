@@ -5,8 +5,9 @@
 import bpy
 
 from . import ikd
-from .baking import RECORD, bake, is_baked, unbake
-from .chains import find_chains
+from .baking import bake, unbake
+from .chains import SceneError, find_chains
+from .record import is_baked, markers_of
 
 _MAX_LISTED_EVENTS = 8
 
@@ -106,7 +107,12 @@ class Unbake(bpy.types.Operator):
         return _has_armature(context) and is_baked(context.object)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        unbake(context.object)
+        try:
+            for warning in unbake(context.object):
+                self.report({"WARNING"}, warning)
+        except SceneError as error:
+            self.report({"ERROR"}, f"ikd: {error}")
+            return {"CANCELLED"}
         return {"FINISHED"}
 
 
@@ -141,13 +147,13 @@ class Panel(bpy.types.Panel):
         row.operator(Bake.bl_idname, text="Selected").only_selected = True
 
     def _draw_baked(self, armature: bpy.types.Object) -> None:
-        markers = list(armature[RECORD]["markers"])
+        markers = markers_of(armature)
         column = self.layout.box().column(align=True)
         column.label(text=f"Baked, with {len(markers)} events", icon="KEYFRAME_HLT")
-        for marker in markers[:_MAX_LISTED_EVENTS]:
-            text = f"{marker['frame']} {marker['name'].removeprefix('ikd ')}"
+        for frame, name in markers[:_MAX_LISTED_EVENTS]:
+            text = f"{frame} {name.removeprefix('ikd ')}"
             button = column.operator("wm.context_set_int", text=text, icon="MARKER_HLT")
-            button.data_path, button.value = "scene.frame_current", marker["frame"]
+            button.data_path, button.value = "scene.frame_current", frame
         self.layout.operator(Unbake.bl_idname, icon="LOOP_BACK")
 
 

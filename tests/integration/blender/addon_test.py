@@ -84,6 +84,7 @@ def test_a_farm_learns_of_each_failure_from_the_exit_status(archive):
 scenes.clear()
 hero, _ = scenes.leg((0, 0, 0.3), (0, 0, -0.3))
 scenes.animate(hero.pose.bones["foot"], "scale", (1, 1, 1), (2, 2, 2))
+scenes.empty((0, 0, 0)).driver_add("scale", 0).driver.expression = "len(bpy.data.objects)"
 """
     script(scene + save)
 
@@ -98,7 +99,8 @@ scenes.animate(hero.pose.bones["foot"], "scale", (1, 1, 1), (2, 2, 2))
     with Daemon("--max-rows=5") as daemon:
         bake("--server", daemon.address, status=3)
     assert not Path("out/baked.blend").exists()
-    assert "out of reach until 30: shin" in bake("--frames", "11-30", "--strict", status=1)
+    printed = bake("--frames", "11-30", "--strict", status=1)
+    assert "out of reach until 30: shin" in printed and "does not run its Python drivers" in printed
 
     # The saved scene still holds the animator's own action.
     go_back = f"""
@@ -106,7 +108,7 @@ sys.path.append({os.getcwd()!r})
 import ikd_blender
 hero = bpy.data.objects["Hero"]
 assert hero.animation_data.action.name == "HeroAction.ikd"
-ikd_blender.unbake(hero)
+assert ikd_blender.unbake(hero) == []
 assert hero.animation_data.action.name == "HeroAction" and not bpy.context.scene.timeline_markers
 """
     script(go_back, "out/baked.blend")

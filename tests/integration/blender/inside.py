@@ -26,6 +26,10 @@ def markers():
     return sorted((marker.frame, marker.name) for marker in bpy.context.scene.timeline_markers)
 
 
+def kinds(report):
+    return {event.kind.name for event in report.events}
+
+
 class AddonTest(unittest.TestCase):
     def setUp(self):
         scenes.clear()
@@ -155,6 +159,45 @@ class AddonTest(unittest.TestCase):
         assert_allclose(scenes.gaps(hero, "shin", constraint.target), gaps, atol=1e-3)
         assert_allclose(scenes.poses(hero)[gaps < 1e-3], live[gaps < 1e-3], atol=1e-3)
 
+    def test_a_chain_stretches_as_in_blender(self):
+        for has_pole, influence, thigh, shin in [
+            (True, 1, 0.1, 0.1),
+            (True, 1, 0, 0.1),
+            (True, 1, 0.2, 0.1),
+            (False, 0.7, 0.1, 0.1),
+        ]:
+            scenes.clear()
+            hero, constraint = scenes.leg((0, -0.1, 0.3), (0, -0.3, -0.4), has_pole=has_pole)
+            constraint.influence = influence
+            hero.pose.bones["thigh"].ik_stretch, hero.pose.bones["shin"].ik_stretch = thigh, shin
+            live = scenes.poses(hero)
+            report = bake(hero)
+            self.assertEqual((report.warnings, kinds(report)), ([], {"NEAR_SINGULAR"}))
+            assert_allclose(scenes.poses(hero)[:, 3, :, 3], live[:, 3, :, 3], atol=2e-3)
+            assert_allclose(scenes.poses(hero)[-1, :, :, 1::2], live[-1, :, :, 1::2], atol=0.01)
+            self.assertEqual(addon.unbake(hero), [])
+            assert_allclose(scenes.poses(hero), live, atol=1e-6)
+        constraint.use_stretch = False
+        self.assertIn("MISSED", kinds(bake(hero)))
+
+    def test_a_long_chain_stretches(self):
+        chain = {f"b{i}": (i and f"b{i - 1}", (0, i, 0), (0, i + 1, 0)) for i in range(5)}
+        hero, target = scenes.armature(chain), scenes.empty((-1, 4, 1), (-3, 6, 1.5))
+        scenes.constrain(hero, "b4", target, chain_count=0)
+        hero.pose.bones["b1"].ik_stretch = 0.1
+        self.assertEqual(kinds(bake(hero)), {"NEAR_SINGULAR"})
+        self.check_reached(hero, "b4", target)
+
+    def test_chains_that_share_a_bone_are_solved_together_without_poles(self):
+        other = {"tail": ("hips", (0, 0, 1), (0, 0.5, 0.9))}
+        hero, foot = scenes.armature({**scenes.LEG, **other}), scenes.empty((0, -0.1, 0.4))
+        scenes.constrain(hero, "shin", foot, chain_count=0, pole_target=scenes.empty((0, -1, 0)))
+        scenes.constrain(hero, "tail", scenes.empty((0, 0.55, 0.95)), chain_count=0)
+        report = bake(hero)
+        self.assertRegex("\n".join(report.warnings), "^shin: its pole is not used[^\n]*$")
+        self.check_reached(hero, "shin", foot)
+        self.assertLess(report.distances["tail"].max(), NEAR)
+
     def test_a_straight_leg_bends_where_blenders_solver_cannot(self):
         straight = {"thigh": (None, (0, 0, 1), (0, 0, 0.55))}
         hero = scenes.armature({**straight, "shin": ("thigh", (0, 0, 0.55), (0, 0, 0.1))})
@@ -219,9 +262,8 @@ class AddonTest(unittest.TestCase):
     def test_what_does_not_play_as_solved_is_a_warning(self):
         hero, constraint = scenes.leg((0, 0, 0.5), (0, 0, 0))
         hero.pose.bones["shin"].driver_add("rotation_quaternion", 1).driver.expression = "0"
-        hero.pose.bones["thigh"].ik_stretch = 0.1
         report = bake(hero)
-        self.assertRegex("\n".join(report.warnings), "IK Stretch.*\n.*drivers")
+        self.assertRegex("\n".join(report.warnings), "shin: the keys do not play.*drivers")
         self.assertGreater(report.distances["shin"].max(), 0.01)
 
     def test_baking_again_and_going_back_lose_nothing(self):
@@ -246,6 +288,23 @@ class AddonTest(unittest.TestCase):
         self.assertEqual(hero.animation_data.action, original)
         self.assertEqual(markers(), [(2, "ikd is the animator's own")])
         assert_allclose(scenes.poses(hero), live, atol=1e-6)
+
+    def test_what_is_edited_after_a_bake_is_kept(self):
+        hero, _ = scenes.leg()
+        for leave in [addon.unbake, lambda hero: bake(hero).warnings]:
+            count = len(bpy.data.actions)
+            self.assertEqual((bake(hero).warnings, bake(hero).warnings), ([], []))
+            self.assertEqual(len(bpy.data.actions), count + 1)
+            edited = hero.animation_data.action
+            self.assertEqual(edited.name, "Hero.ikd")
+            edited.name = "Take"
+            hero.pose.bones["foot"].keyframe_insert("scale")
+            (warning,) = leave(hero)
+            self.assertIn(f"only in the action {edited.name}", warning)
+            self.assertTrue(edited.use_fake_user)
+
+        hero.data.bones["shin"].name = "calf"
+        self.assertIn("shin was renamed", addon.unbake(hero)[0])
 
     def test_a_failure_leaves_the_scene_as_it_was(self):
         def fail_late(share):
