@@ -4,6 +4,7 @@
 #define SEEDED_TRACKS (BEAM_WIDTH * 3 / 4) // the rest are for tracks that drift
 #define NO_CHOICE UINT32_MAX
 #define WORK_PER_OFFER 8
+#define SEARCH_SPACING 8 // frames
 
 // How tracks with spare joints explore.
 #define DRIFT_MOMENTUM 0.85 // so that a drift sets in smoothly
@@ -20,6 +21,7 @@ void ik__planner_lay_out(Planner *planner, Shot *shot, const IkBake *bake, Scrat
                          .first_choice = NO_CHOICE};
     ik__shot_lay_out_solver(&planner->solver, shot->plan, bake, BEAM_WIDTH, scratch);
     ik__survey_lay_out(&planner->survey, &planner->solver, SURVEYED_POSES, scratch);
+    planner->survey.draws_balls = false; // it would only twist a character's limbs
     SCRATCH_TAKE(scratch, planner->pose, shot->plan->rig->value_count);
     SCRATCH_TAKE(scratch, planner->solved, shot->plan->rig->value_count);
     ik__beam_lay_out(&planner->beam, shot, scratch);
@@ -62,6 +64,15 @@ static bool can_steer(const Planner *planner, const Row *row) {
     return false;
 }
 
+// A search that fails costs a tree as much as dozens of moves. A shot that may not jump needs only
+// one that succeeds, since the frames before are filled in from there, so it can skip some.
+static bool seeks_first_choice(const Planner *planner) {
+    if (planner->first_choice != NO_CHOICE || shot_caps_steps(planner->shot))
+        return false;
+    return may_jump(planner) || ik__solver_is_one_arm(&planner->solver) ||
+           !planner->beam.tracks->missed || planner->frame % SEARCH_SPACING == 0;
+}
+
 static PlanningStep begin_frame(Planner *planner) {
     ik__beam_advance(&planner->beam);
     if (++planner->frame == planner->shot->frame_count) {
@@ -74,7 +85,7 @@ static PlanningStep begin_frame(Planner *planner) {
     planner->is_stuck = false;
     planner->spare_count = ik__shot_spare_count(planner->shot, row);
     planner->can_steer = can_steer(planner, row);
-    if (planner->wakes || (planner->first_choice == NO_CHOICE && !shot_caps_steps(planner->shot)))
+    if (planner->wakes || seeks_first_choice(planner))
         return PLANNING_SEARCH;
     return planner->has_closed_form && planner->spare_count <= 0 && may_jump(planner)
                ? PLANNING_LIST

@@ -30,19 +30,16 @@ static void note_holds(const IkRig *rig, const IkColumn *column, ShotJoint *join
 }
 
 // Fills in an entry for each of the rig's joints.
-static void describe_joints(const RowSource *source, ShotJoint *joints) {
-    const IkPlan *plan = source->plan;
-    const IkRig *rig = plan->rig;
+static void describe_joints(const RowSource *source, const JointUse *uses, ShotJoint *joints) {
+    const IkRig *rig = source->plan->rig;
     for (int i = 0; i < rig->joint_count; i++)
         joints[i] = (ShotJoint){.joint = &rig->joints[i],
                                 .index = i,
+                                .goals = uses[i].goals,
                                 .animated = is_played(source, &rig->joints[i]),
                                 .first_held = UINT32_MAX};
     for (int i = 0; i < source->problem.held_count; i++)
         joints[source->problem.held[i]].may_be_held = true;
-    for (int goal = 0; goal < plan->goal_count; goal++)
-        for (int i = 0; i < plan->chains[goal].joint_count; i++)
-            joints[plan->chains[goal].joints[i]].goals |= (GoalSet)1 << goal;
     for (int i = 0; i < source->column_count; i++) {
         const IkColumn *column = &source->columns[i];
         if (column->field == IK_FIELD_HELD)
@@ -69,9 +66,11 @@ void ik__shot_lay_out(Shot *shot, const RowSource *source, const IkBake *bake, S
 
     ShotJoint *all;
     SCRATCH_TAKE(scratch, all, count);
+    SCRATCH_TAKE(scratch, shot->uses, count);
     if (!SCRATCH_TAKE(scratch, shot->joints, count))
         return;
-    describe_joints(source, all);
+    ik__list_joint_uses(plan, shot->uses);
+    describe_joints(source, shot->uses, all);
     for (int i = 0; i < count; i++)
         if (all[i].goals)
             shot->joints[shot->joint_count++] = all[i];
@@ -150,20 +149,6 @@ void ik__shot_restrain(const Shot *shot, uint32_t frame, const double *solved, G
             row->near[value] += clamp(solved[value] - row->near[value], -CALM_STEP, CALM_STEP);
     }
     row->options.max_step = lesser(row->options.max_step, CALM_STEP);
-}
-
-int ik__shot_spare_count(const Shot *shot, const Row *row) {
-    int spare = 0;
-    for (const ShotJoint *joint = shot->joints; joint < shot->joints + shot->solved_count; joint++)
-        if (joint_is_solved(joint, row))
-            spare +=
-                joint->joint->value_count - (joint_rotation_offset(joint->joint->type) != IK_NONE);
-    for (GoalSet goals = row->active; goals; goals &= goals - 1) {
-        const IkGoal *goal = &row->goals[__builtin_ctzll(goals)];
-        spare -= kind_equations(goal->kind);
-        spare -= goal->pole.kind != IK_POLE_NONE && goal->pole.alpha == 1;
-    }
-    return spare;
 }
 
 GoalSet ik__missed_goals(const Row *row) {

@@ -3,6 +3,7 @@
 #ifndef IK_BAKE_SHOT_H
 #define IK_BAKE_SHOT_H
 
+#include "solve/joint_use.h"
 #include "solve/solver.h"
 
 // Steps from one frame to the next, in radians.
@@ -26,6 +27,7 @@ typedef struct Shot {
     IkOptions options; // with the default search resolved
     bool blends;       // some goal's blend may be below 1
     double length;     // a slide of this much counts as a radian
+    JointUse *uses;
 
     // The joints that can differ from frame to frame. Those that goals move come first.
     ShotJoint *joints;
@@ -114,8 +116,9 @@ GoalSet ik__lagging_goals(const Shot *shot, uint32_t frame, const Row *row, cons
 void ik__shot_restrain(const Shot *shot, uint32_t frame, const double *solved, GoalSet missed,
                        GoalSet lagging, Row *row);
 
-// How many more freedoms a row has than its goals and poles take up.
-int ik__shot_spare_count(const Shot *shot, const Row *row);
+static inline int ik__shot_spare_count(const Shot *shot, const Row *row) {
+    return spare_count(shot->plan, shot->uses, row);
+}
 
 // The goals that a solved row has not reached, before any blending.
 GoalSet ik__missed_goals(const Row *row);

@@ -9,11 +9,15 @@
 // However few are asked for, a search has to know this many to tell which are new.
 #define MIN_CAPACITY 16
 
+// Diagnosing is slow, so once time is up the list ends after this many goals of its solutions.
+#define MAX_LATE_GOALS 64
+
 typedef struct FindCall {
     Solver solver;
     Survey survey;
     int wanted;
-    bool turns, surveyed;
+    bool surveyed;
+    int late_goals; // that have been diagnosed after the deadline
     IkSolution *listed;
     IkSolutions solutions;
     Scratch answers; // room for all of their numbers
@@ -50,8 +54,6 @@ static IkJobState run(void *state, Clock *clock) {
     if (!call->surveyed) {
         if (!ik__survey_run(survey, clock))
             return IK_JOB_PAUSED;
-        if (call->turns)
-            ik__survey_add_turns(survey);
         call->surveyed = true;
         *solutions = (IkSolutions){.solutions = call->listed,
                                    .complete = survey->complete && survey->count <= call->wanted,
@@ -65,7 +67,14 @@ static IkJobState run(void *state, Clock *clock) {
     while (solutions->count < survey->count && solutions->count < call->wanted) {
         if (clock->pausing)
             return IK_JOB_PAUSED;
+        if (call->late_goals >= MAX_LATE_GOALS) {
+            solutions->complete = false;
+            solutions->over_budget = true;
+            break;
+        }
         list_solution(call, solutions->count++);
+        if (survey->options.diagnose && clock->expired)
+            call->late_goals += call->solver.source.plan->goal_count;
         clock_charge(clock, survey->options.diagnose ? WORK_BETWEEN_READINGS : 1);
     }
     return IK_JOB_DONE;
@@ -78,11 +87,12 @@ static void lay_out(IkJob *job, const IkPlan *plan, const void *request) {
     if (!SCRATCH_TAKE(scratch, call, 1))
         return;
     call->wanted = (int)find->max_solutions;
-    call->turns = find->turns;
+    call->late_goals = 0;
     call->surveyed = false;
     ik__solver_lay_out(&call->solver, plan, &find->problem, NULL, 0, 1, scratch);
     ik__survey_lay_out(&call->survey, &call->solver,
                        call->wanted > MIN_CAPACITY ? call->wanted : MIN_CAPACITY, scratch);
+    call->survey.lists_turns = find->turns;
     SCRATCH_TAKE(scratch, call->listed, call->wanted);
 
     Scratch one = {0};

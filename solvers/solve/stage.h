@@ -16,6 +16,7 @@ typedef struct StageContext {
     const RowSource *source;
     Placer placer;
     bool first_try_only; // leave a row cut short rather than try it a second time
+    bool is_sampling;    // the row is one of many random tries, and may give up early
     bool may_race;       // the answer for ANY may depend on there being only one row
     CollectRow *collect; // if set, arms are surveyed for all of their solutions
     void *collector;

@@ -16,6 +16,10 @@ void ik__survey_lay_out(Survey *survey, Solver *solver, int capacity, Scratch *s
     survey->solver = solver;
     survey->capacity = capacity;
     survey->furnished = 0;
+    survey->lists_turns = false;
+    survey->draws_balls = true;
+    SCRATCH_TAKE(scratch, survey->uses, plan->rig->joint_count);
+    SCRATCH_TAKE(scratch, survey->turns, capacity);
     SCRATCH_TAKE(scratch, survey->near, value_count);
     SCRATCH_TAKE(scratch, survey->found, capacity + 1);
     SCRATCH_TAKE(scratch, survey->values, (capacity + 1) * value_count);
@@ -60,6 +64,12 @@ static bool comes_before(const Found *a, const Found *b) {
     return a->distance_squared < b->distance_squared;
 }
 
+// A full list loses its last.
+static void count_one_more(Survey *survey) {
+    survey->overflowed |= survey->count == survey->capacity;
+    survey->count += survey->count < survey->capacity;
+}
+
 // Moves the solution that has been built past the last one into its place. False if it has none.
 static inline bool insert(Survey *survey) {
     Found *found = survey->found, added = found[survey->count];
@@ -67,8 +77,7 @@ static inline bool insert(Survey *survey) {
     for (; place > 0 && comes_before(&added, &found[place - 1]); place--)
         found[place] = found[place - 1];
     found[place] = added;
-    survey->overflowed |= survey->count == survey->capacity;
-    survey->count += survey->count < survey->capacity;
+    count_one_more(survey);
     return place < survey->capacity;
 }
 
@@ -91,18 +100,7 @@ static void drop_same(Survey *survey, const double *values) {
     survey->count = kept;
 }
 
-static bool can_move(const IkPlan *plan, const Row *row, int joint) {
-    bool moved = false;
-    for (GoalSet goals = row->active; goals && !moved; goals &= goals - 1) {
-        const Chain *chain = &plan->chains[__builtin_ctzll(goals)];
-        for (int i = 0; i < chain->joint_count; i++)
-            moved |= chain->joints[i] == joint;
-    }
-    return moved && !row_holds(row, joint);
-}
-
-// Puts a pose on the turns nearest `near`. False if it is then
-// further than max_step allows.
+// Puts a pose on the turns nearest `near`. False if it is then further than max_step allows.
 static bool bring_near(const Survey *survey, const Row *row) {
     const IkPlan *plan = survey->solver->source.plan;
     bool allowed = true;
@@ -111,7 +109,7 @@ static bool bring_near(const Survey *survey, const Row *row) {
         const IkJoint *joint = &plan->rig->joints[index];
         double *value = row->pose.values + joint->first_value,
                *near = survey->near + joint->first_value;
-        if (!can_move(plan, row, index))
+        if (!row_moves(row, survey->uses, index))
             continue;
         if (plan->periodic[index]) {
             Range range =
@@ -171,19 +169,6 @@ void ik__survey_recall(const Survey *survey, const Found *found) {
 
 // ---- Searching ---------------------------------------------------------------------------------
 
-static bool has_spare_joints(const IkPlan *plan, const Row *row) {
-    int spare = plan->moved_value_count;
-    for (int i = 0; row->held && i < plan->moved_count; i++)
-        if (row->held[plan->moved_joints[i]])
-            spare -= plan->rig->joints[plan->moved_joints[i]].value_count;
-    for (GoalSet goals = row->active; goals; goals &= goals - 1) {
-        const IkGoal *goal = &row->goals[__builtin_ctzll(goals)];
-        spare -=
-            kind_equations(goal->kind) + (goal->pole.kind != IK_POLE_NONE && goal->pole.alpha > 0);
-    }
-    return spare > 0;
-}
-
 static bool is_hunted(const Survey *survey) {
     return ik__solver_is_one_arm(survey->solver) && survey->solver->rows->goals[0].blend == 1;
 }
@@ -205,6 +190,7 @@ static void find_near(Survey *survey) {
 void ik__survey_start(Survey *survey) {
     survey->count = 0;
     survey->overflowed = survey->complete = survey->has_closed_form = survey->is_searching = false;
+    survey->is_turning = false;
     survey->options = survey->solver->rows->options;
     find_near(survey);
     ik__solver_start(survey->solver, 1);
@@ -216,19 +202,26 @@ static void begin_searching(Survey *survey) {
     survey->tries = 0;
     survey->allowance = QUIET_TRIES;
     survey->random = random_from(survey->options.random_seed);
-    survey->separation =
-        has_spare_joints(solver->source.plan, solver->rows) ? SAME_SAMPLE : SAME_SOLUTION;
+    ik__list_joint_uses(solver->source.plan, survey->uses);
+    bool has_spare = spare_count(solver->source.plan, survey->uses, solver->rows) > 0;
+    survey->separation = has_spare ? SAME_SAMPLE : SAME_SOLUTION;
     solver->context.collect = is_hunted(survey) ? offer : NULL;
     solver->context.collector = survey;
 }
 
-static void start_from_random_pose(Survey *survey) {
+// Returns false if there is no joint to draw.
+static bool start_from_random_pose(Survey *survey) {
     Solver *solver = survey->solver;
     const IkPlan *plan = solver->source.plan;
     Row *row = solver->rows;
+    bool has_drawn = false;
     for (int i = 0; i < plan->moved_count; i++) {
         const IkJoint *joint = &plan->rig->joints[plan->moved_joints[i]];
         double *near = row->near + joint->first_value;
+        if (!row_moves(row, survey->uses, plan->moved_joints[i]) ||
+            (joint->type == IK_JOINT_BALL && !survey->draws_balls))
+            continue;
+        has_drawn = true;
         if (joint->value_count == 1) {
             Range range = range_around(survey->near[joint->first_value], joint->limit.lower,
                                        joint->limit.upper, PI, false);
@@ -239,16 +232,21 @@ static void start_from_random_pose(Survey *survey) {
             quat_store(near, quat_normalize(quat_load(near)));
         }
     }
+    if (!has_drawn)
+        return false;
     row->options.search = IK_SEARCH_ANY;
     row->options.max_step = INFINITY;
     row->options.position_tolerance = lesser(survey->options.position_tolerance, 1e-6);
     row->options.rotation_tolerance = lesser(survey->options.rotation_tolerance, 1e-6);
     row->options.random_seed = random_bits(&survey->random);
+    solver->context.is_sampling = true;
     ik__row_rewind(&solver->source, row);
     ik__solver_start(solver, 1);
+    return true;
 }
 
-bool ik__survey_run(Survey *survey, Clock *clock) {
+// Returns false to pause.
+static bool search(Survey *survey, Clock *clock) {
     Solver *solver = survey->solver;
     Row *row = solver->rows;
     if (!survey->is_searching) {
@@ -257,6 +255,7 @@ bool ik__survey_run(Survey *survey, Clock *clock) {
         begin_searching(survey);
     }
     while (ik__solver_run(solver, clock)) {
+        solver->context.is_sampling = false;
         if (is_hunted(survey)) {
             // An elbow that cannot be placed leaves only the solution that comes nearest.
             if (survey->count == 0 && row->status == IK_REACHED)
@@ -266,57 +265,148 @@ bool ik__survey_run(Survey *survey, Clock *clock) {
             solver->context.collect = NULL;
             return true;
         }
-        if (row->status == IK_REACHED && (survey->tries == 0 || bring_near(survey, row)) &&
+        if (row->status == IK_REACHED && (bring_near(survey, row) || survey->tries == 0) &&
             offer(survey, row))
             survey->allowance = QUIET_TRIES + 2 * survey->tries;
         if (survey->count == 0 || clock->expired || survey->options.search == IK_SEARCH_LOCAL ||
-            ++survey->tries >= lesser(survey->allowance, MAX_TRIES))
+            ++survey->tries >= lesser(survey->allowance, MAX_TRIES) ||
+            !start_from_random_pose(survey))
             return true;
-        start_from_random_pose(survey);
     }
     return false;
 }
 
 // ---- Whole turns -------------------------------------------------------------------------------
 
-// Adds `base` with one joint turned. Returns false if that is illegal, or too far to be listed.
-static bool add_turned(Survey *survey, const Found *base, const IkJoint *joint, double value) {
-    const IkPlan *plan = survey->solver->source.plan;
-    double near = survey->near[joint->first_value],
-           before = base->values[joint->first_value] - near;
-    if (value < joint->limit.lower || value > joint->limit.upper ||
-        fabs(value - near) > survey->options.max_step)
-        return false;
-    Found *added = spare_entry(survey);
-    memcpy(added->values, base->values, plan->rig->value_count * sizeof(double));
-    memcpy(added->results, base->results, plan->goal_count * sizeof *base->results);
-    added->values[joint->first_value] = value;
-    added->body_translation = base->body_translation;
-    added->pole_miss = base->pole_miss;
-    added->distance_squared =
-        base->distance_squared - before * before + (value - near) * (value - near);
-    added->turned_joint = (int)(joint - plan->rig->joints);
-    return insert(survey);
+// Every solution is on its nearest turns, so a copy with one more turn is never nearer. Each copy
+// has one base: itself, with a turn less of the last joint that it has turned. So the list can be
+// made in order, by always taking the nearest of the next copies of the solutions so far.
+
+static double turn_of_way(int way) {
+    return way % 2 ? TURN : -TURN;
 }
 
-// A turned copy is never nearer than its base, so it lands behind it, and a base that has dropped
-// off the end of the list has no copy that belongs on it.
-void ik__survey_add_turns(Survey *survey) {
+// The copy, with its base's numbers still.
+static Found copy_of(const Survey *survey, const Turn *turn) {
+    Found copy = survey->found[turn->base];
+    copy.distance_squared = turn->distance_squared;
+    copy.way = turn->way;
+    return copy;
+}
+
+static bool turn_comes_before(const Survey *survey, const Turn *a, const Turn *b) {
+    Found first = copy_of(survey, a), second = copy_of(survey, b);
+    return comes_before(&first, &second);
+}
+
+// Moves `turn` on to the next nearest copy of its base. False if there is none.
+static bool find_next_turn(const Survey *survey, Turn *turn) {
     const IkPlan *plan = survey->solver->source.plan;
-    for (int i = 0; i < survey->count; i++)
-        survey->found[i].turned_joint = IK_NONE;
-    for (int i = 0; i < plan->moved_count; i++) {
-        int index = plan->moved_joints[i];
-        const IkJoint *joint = &plan->rig->joints[index];
-        if (!plan->periodic[index] || !can_move(plan, survey->solver->rows, index))
+    const Found *base = &survey->found[turn->base];
+    Turn next = {turn->base, IK_NONE, INFINITY};
+    for (int way = base->way == IK_NONE ? 0 : base->way; way < 2 * plan->moved_count; way++) {
+        int index = plan->moved_joints[way / 2];
+        bool turns_back = base->way != IK_NONE && way == (base->way ^ 1);
+        if (turns_back || !plan->periodic[index] ||
+            !row_moves(survey->solver->rows, survey->uses, index))
             continue;
-        for (int place = 0; place < survey->count; place++) {
-            Found base = survey->found[place];
-            double value = base.values[joint->first_value];
-            for (int sense = -1; sense <= 1 && base.turned_joint != index; sense += 2)
-                for (int turns = sense; add_turned(survey, &base, joint, value + turns * TURN);)
-                    turns += sense;
-        }
+        const IkJoint *joint = &plan->rig->joints[index];
+        double near = survey->near[joint->first_value], from = base->values[joint->first_value];
+        double to = from + turn_of_way(way);
+        double distance = base->distance_squared + (to - from) * (to + from - 2 * near);
+        bool is_later = distance > turn->distance_squared ||
+                        (distance == turn->distance_squared && way > turn->way);
+        if (is_later && distance < next.distance_squared && to >= joint->limit.lower &&
+            to <= joint->limit.upper && fabs(to - near) <= survey->options.max_step)
+            next = (Turn){turn->base, way, distance};
     }
-    survey->complete &= !survey->overflowed;
+    *turn = next;
+    return next.way != IK_NONE;
+}
+
+static void push_turn(Survey *survey, Turn turn) {
+    Turn *heap = survey->turns;
+    int place = survey->turn_count++;
+    for (; place > 0 && turn_comes_before(survey, &turn, &heap[(place - 1) / 2]);
+         place = (place - 1) / 2)
+        heap[place] = heap[(place - 1) / 2];
+    heap[place] = turn;
+}
+
+static Turn pop_turn(Survey *survey) {
+    Turn *heap = survey->turns, nearest = heap[0], last = heap[--survey->turn_count];
+    int place = 0;
+    for (int child; (child = 2 * place + 1) < survey->turn_count; place = child) {
+        child += child + 1 < survey->turn_count &&
+                 turn_comes_before(survey, &heap[child + 1], &heap[child]);
+        if (!turn_comes_before(survey, &heap[child], &last))
+            break;
+        heap[place] = heap[child];
+    }
+    heap[place] = last;
+    return nearest;
+}
+
+// Puts a copy straight after the settled solutions.
+static void add_turned(Survey *survey, const Turn *turn) {
+    const IkPlan *plan = survey->solver->source.plan;
+    Found *place = &survey->found[survey->settled], added = copy_of(survey, turn);
+    const Found *spare = spare_entry(survey);
+    added.values = memcpy(spare->values, added.values, plan->rig->value_count * sizeof(double));
+    added.results = memcpy(spare->results, added.results, plan->goal_count * sizeof *added.results);
+    added.values[plan->rig->joints[plan->moved_joints[turn->way / 2]].first_value] +=
+        turn_of_way(turn->way);
+    memmove(place + 1, place, (survey->count - survey->settled) * sizeof *place);
+    *place = added;
+    count_one_more(survey);
+}
+
+static bool is_a_copy_next(const Survey *survey) {
+    if (survey->turn_count == 0)
+        return false;
+    Found copy = copy_of(survey, survey->turns);
+    return survey->settled == survey->count || comes_before(&copy, &survey->found[survey->settled]);
+}
+
+static void begin_turning(Survey *survey) {
+    survey->is_turning = true;
+    survey->settled = survey->turn_count = 0;
+    ik__list_joint_uses(survey->solver->source.plan, survey->uses);
+    for (int i = 0; i < survey->count; i++)
+        survey->found[i].way = IK_NONE;
+}
+
+// Returns false to pause.
+static bool add_turns(Survey *survey, Clock *clock) {
+    const IkPlan *plan = survey->solver->source.plan;
+    while (survey->settled < survey->capacity &&
+           (survey->settled < survey->count || survey->turn_count > 0) && !clock->expired) {
+        if (clock->pausing)
+            return false;
+        if (is_a_copy_next(survey)) {
+            Turn turn = pop_turn(survey);
+            add_turned(survey, &turn);
+            if (find_next_turn(survey, &turn))
+                push_turn(survey, turn);
+        }
+        Turn first = {survey->settled++, IK_NONE, -INFINITY};
+        if (find_next_turn(survey, &first))
+            push_turn(survey, first);
+        clock_charge(clock, 4 + plan->moved_count +
+                                (plan->rig->value_count + survey->count - survey->settled) / 8);
+    }
+    survey->complete &=
+        !survey->overflowed && survey->turn_count == 0 && survey->settled == survey->count;
+    return true;
+}
+
+bool ik__survey_run(Survey *survey, Clock *clock) {
+    if (!survey->is_turning) {
+        if (!search(survey, clock))
+            return false;
+        if (!survey->lists_turns)
+            return true;
+        begin_turning(survey);
+    }
+    return add_turns(survey, clock);
 }

@@ -5,6 +5,7 @@
 #ifndef IK_SOLVE_SURVEY_H
 #define IK_SOLVE_SURVEY_H
 
+#include "solve/joint_use.h"
 #include "solve/solver.h"
 
 typedef struct Found {
@@ -13,11 +14,23 @@ typedef struct Found {
     IkGoalResult *results;
     double pole_miss;        // which counts for more than
     double distance_squared; // from `near`
-    int turned_joint;        // while turns are added: the last joint of which this is a turned copy
+    int way;                 // of the Turn that made it, or IK_NONE; set once turns are added
 } Found;
+
+// A copy of a solution, with one joint a whole turn further.
+typedef struct Turn {
+    int base;
+    int way; // twice the joint's place among the moved ones, plus 1 for upwards
+    double distance_squared;
+} Turn;
 
 typedef struct Survey {
     Solver *solver;
+
+    // A caller may change these after laying out.
+    bool lists_turns; // solutions that differ only by whole turns too, as far as there is room
+    bool draws_balls; // otherwise every try begins with the ball joints at `near`
+
     int capacity, count;
     Found *found;  // has one more than the capacity, to build the next in
     int furnished; // how many of them have been given their part of these two
@@ -33,6 +46,12 @@ typedef struct Survey {
     double separation; // solutions that are nearer each other than this are one
     int tries, allowance;
     Random random;
+    JointUse *uses;
+
+    bool is_turning; // the search is over
+    int settled;     // how many of the solutions have their last place
+    Turn *turns;     // a heap of the next copy of each of those
+    int turn_count;
 } Survey;
 
 void ik__survey_lay_out(Survey *survey, Solver *solver, int capacity, Scratch *scratch);
@@ -42,9 +61,6 @@ void ik__survey_start(Survey *survey);
 
 // Returns false to pause. If it finds nothing, the row is left with its closest pose.
 bool ik__survey_run(Survey *survey, Clock *clock);
-
-// Adds the solutions that differ from those found by whole turns, as far as there is room.
-void ik__survey_add_turns(Survey *survey);
 
 // Makes one of the solutions the answer of the solver's first row.
 void ik__survey_recall(const Survey *survey, const Found *found);

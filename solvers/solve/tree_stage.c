@@ -4,6 +4,7 @@
 
 #define MAX_RESTARTS 128
 #define MAX_PROBE_RESTARTS 24
+#define MAX_SAMPLE_RESTARTS 8
 #define LOCAL_RESTARTS 2 // small nudges, for chains that start straight
 #define MIN_WEIGHT 1e-8  // against the heaviest of its priority
 
@@ -134,6 +135,7 @@ static bool begin_search(TreeStage *tree, Row *row) {
 
     int restarts = row->is_probe                            ? MAX_PROBE_RESTARTS
                    : tree->context->first_try_only          ? 0
+                   : tree->context->is_sampling             ? MAX_SAMPLE_RESTARTS
                    : row->options.search == IK_SEARCH_LOCAL ? LOCAL_RESTARTS
                                                             : MAX_RESTARTS;
     ik__tree_search_begin(&tree->search, &row->options, restarts);

@@ -1,5 +1,5 @@
 // Every way to reach a pose, on random arms of each geometric class.
-#include "scene.h"
+#include "audit.h"
 
 // At a singular pose, joints move by the square root of the tool's rounding error, or more.
 #define SAME_POSE 1e-3
@@ -219,6 +219,75 @@ START_TEST(turns_of_joints_without_limits_are_never_complete) {
 }
 END_TEST
 
+// Two joints without limits have one solution, on any of their turns.
+START_TEST(the_turns_that_are_listed_are_the_nearest) {
+    Design design = bare_design(1);
+    int link = add_link(&design, 0, (IkFrame){.rotation = NO_TURN});
+    add_joint(&design, IK_JOINT_CONTINUOUS, Z_AXIS, (IkLimit){0});
+    link = add_link(&design, link, (IkFrame){X_AXIS, NO_TURN});
+    add_joint(&design, IK_JOINT_CONTINUOUS, Y_AXIS, (IkLimit){0});
+    add_tip(&design, link, (IkFrame){X_AXIS, NO_TURN});
+    Scene *scene = scene_open(design);
+    scene->goals[0].kind = IK_GOAL_POSE;
+    aim(scene, (Pose){{0.5, -2}});
+    const IkSolutions *found =
+        find_with(scene, (IkFindSolutions){.max_solutions = 90, .turns = true});
+    ck_assert_int_eq(found->count, 90);
+    double furthest = pose_distance(pose_of(scene, &found->solutions[89]), scene->start);
+    int as_near = 0;
+    for (int first = -9; first <= 9; first++)
+        for (int second = -9; second <= 9; second++)
+            as_near += hypot(0.5 + first * TURN, second * TURN - 2) < furthest + 1e-4;
+    ck_assert_int_eq(as_near, 90);
+}
+END_TEST
+
+// Late, it lists no more turns, and diagnoses only so many of those that it has.
+START_TEST(listing_turns_pauses_and_keeps_its_deadline) {
+    Scene *scene = scene_open(limited(random_arm(1, PARALLEL_AXES), (IkLimit){0}));
+    aim(scene, draw_pose(scene));
+    scene->problem.options.diagnose = _i;
+    IkFindSolutions request = {.max_solutions = IK_MAX_SOLUTIONS, .turns = true};
+    begin_find(scene, request);
+    for (int i = 0; i < 20; i++)
+        ck_assert_int_eq(ik_job_run(scene->job, (IkTimes){.pause_ns = 1}), IK_JOB_PAUSED);
+    ck_assert_int_eq(ik_job_run(scene->job, (IkTimes){.deadline_ns = 1}), IK_JOB_DONE);
+    const IkSolutions *found = ik_job_solutions(scene->job);
+    ck_assert(found->over_budget && !found->complete);
+    ck_assert(found->count > 8 && found->count <= (_i ? 64 : 1000));
+    audit_solutions(scene, &request, found);
+}
+END_TEST
+
+// Two elbows that are close together are two solutions, and not samples of one family.
+START_TEST(a_joint_whose_limits_leave_it_no_freedom_is_not_spare) {
+    Design design = flat_arm(4);
+    design.joints[1].limit = design.joints[3].limit = between(0, 0);
+    Scene *scene = scene_open(design);
+    aim(scene, (Pose){{0.3, 0, 0.15, 0}});
+    ck_assert_int_eq(find_solutions(scene)->count, 2);
+}
+END_TEST
+
+// Six equations take up all of a ball and three hinges.
+START_TEST(a_ball_joint_has_three_freedoms) {
+    Design design = bare_design(1);
+    int link = add_link(&design, 0, (IkFrame){.rotation = NO_TURN});
+    add_joint(&design, IK_JOINT_REVOLUTE, Z_AXIS, between(-1, 1));
+    for (int i = 0; i < 2; i++) {
+        link = add_link(&design, link, (IkFrame){X_AXIS, NO_TURN});
+        add_joint(&design, IK_JOINT_REVOLUTE, Y_AXIS, between(-1, 1));
+    }
+    link = add_link(&design, link, (IkFrame){X_AXIS, NO_TURN});
+    add_joint(&design, IK_JOINT_BALL, Z_AXIS, (IkLimit){0});
+    add_tip(&design, link, (IkFrame){X_AXIS, NO_TURN});
+    Scene *scene = scene_open(design);
+    scene->goals[0].kind = IK_GOAL_POSE;
+    aim(scene, (Pose){{0.3, 0.2, 0.15, 0, 0, 0, 1}});
+    ck_assert_int_eq(find_solutions(scene)->count, 2);
+}
+END_TEST
+
 START_TEST(max_solutions_keeps_the_nearest) {
     Scene *scene = scene_open(random_arm(1, _i / 2 ? OFFSET_WRIST : SPHERICAL_WRIST));
     aim(scene, (Pose){{0.3, -0.7, 1.9, 0.9, -0.5, 0.2}});
@@ -379,6 +448,10 @@ void add_tests(TCase *tests) {
                         CLOSED_FORM_CLASSES);
     tcase_add_loop_test(tests, turns_lists_every_legal_turn, 0, FINITE_CLASSES);
     tcase_add_test(tests, turns_of_joints_without_limits_are_never_complete);
+    tcase_add_test(tests, the_turns_that_are_listed_are_the_nearest);
+    tcase_add_loop_test(tests, listing_turns_pauses_and_keeps_its_deadline, 0, 2);
+    tcase_add_test(tests, a_joint_whose_limits_leave_it_no_freedom_is_not_spare);
+    tcase_add_test(tests, a_ball_joint_has_three_freedoms);
     tcase_add_loop_test(tests, max_solutions_keeps_the_nearest, 0, 4);
     tcase_add_loop_test(tests, max_step_leaves_out_distant_solutions, 0, FINITE_CLASSES);
     tcase_add_loop_test(tests, a_target_out_of_reach_has_none_but_a_closest_pose, 0, ARM_CLASSES);

@@ -52,7 +52,7 @@ Workload workload_open(int index) {
 
 IkResult workload_begin(const Workload *workload, IkJob *job, IkError *error) {
     const Scene *scene = workload->scene;
-    IkFindSolutions find = {.problem = scene->problem, .max_solutions = 16};
+    IkFindSolutions find = {.problem = scene->problem, .max_solutions = 16, .turns = true};
     if (workload->call == CALL_SOLVE)
         return ik_job_begin_solve(job, scene->plan, &scene->problem, error);
     if (workload->call == CALL_FIND_SOLUTIONS)

@@ -1,0 +1,20 @@
+#include "solve/joint_use.h"
+
+#include "rig/limits.h"
+
+static int open_freedom_count(const IkJoint *joint) {
+    const IkLimit *limit = &joint->limit;
+    IkVec3 lower = limit->axis_lower, upper = limit->axis_upper;
+    if (limit->given & LIMIT_AXIS_RANGES)
+        return (lower.x < upper.x) + (lower.y < upper.y) + (lower.z < upper.z);
+    bool is_hinge = limit->given & IK_LIMIT_HINGE_AXIS || limit->cone == 0;
+    return (is_hinge ? 1 : freedom_count(joint)) - (limit->lower == limit->upper);
+}
+
+void ik__list_joint_uses(const IkPlan *plan, JointUse *uses) {
+    for (int i = 0; i < plan->rig->joint_count; i++)
+        uses[i] = (JointUse){.freedom_count = open_freedom_count(&plan->rig->joints[i])};
+    for (int goal = 0; goal < plan->goal_count; goal++)
+        for (int i = 0; i < plan->chains[goal].joint_count; i++)
+            uses[plan->chains[goal].joints[i]].goals |= (GoalSet)1 << goal;
+}
