@@ -67,7 +67,7 @@ IkResult ik_forward_local(const IkRig *rig, const IkPose *pose, IkTransform *lin
 
 IkResult ik_forward(const IkRig *rig, const IkPose *pose, const IkTransform *root,
                     IkTransform *link_transforms, IkError *error) {
-    IK_TRY(ik__pose_check(rig, pose, "pose", error));
+    IK_TRY(ik__pose_check(rig, pose, "pose", false, error));
     IkTransform base = root ? *root : TRANSFORM_IDENTITY;
     if (transform_fault(base))
         return IK_FAIL(error, IK_INVALID_ARGUMENT, "root.%s", transform_fault(base));

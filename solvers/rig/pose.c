@@ -90,7 +90,8 @@ static IkResult check_values(const IkRig *rig, const IkPose *pose, const char *f
     return IK_OK;
 }
 
-IkResult ik__pose_check(const IkRig *rig, const IkPose *pose, const char *field, IkError *error) {
+IkResult ik__pose_check(const IkRig *rig, const IkPose *pose, const char *field,
+                        bool has_clip_column, IkError *error) {
     IK_CHECK_ROOM(error, pose, "%s", field);
     bool has_lists = pose->joint_count || pose->translated_count || pose->scaled_count;
     if (!has_lists && !pose->has_clip && pose->time == 0)
@@ -103,6 +104,10 @@ IkResult ik__pose_check(const IkRig *rig, const IkPose *pose, const char *field,
                        pose->clip, rig->clip_count);
     if (!isfinite(pose->time))
         return IK_FAIL(error, IK_INVALID_ARGUMENT, "%s.time must be a finite number", field);
+    if (pose->time != 0 && !pose->has_clip && !has_clip_column)
+        return IK_FAIL(error, IK_INVALID_ARGUMENT,
+                       "%s.time is a time in a clip, but there is no clip: give %s.clip", field,
+                       field);
     IK_TRY(
         check_indices(pose->translated, pose->translated_count, links, field, "translated", error));
     IK_TRY(check_vectors(pose->translations, pose->translated_count, field, "translations", error));

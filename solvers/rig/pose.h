@@ -12,7 +12,9 @@ typedef struct FullPose {
 } FullPose;
 
 // Checks indices, counts and numbers. `field` names the pose in the message, as in "start".
-IkResult ik__pose_check(const IkRig *rig, const IkPose *pose, const char *field, IkError *error);
+// With `has_clip_column`, a time is allowed without a clip.
+IkResult ik__pose_check(const IkRig *rig, const IkPose *pose, const char *field,
+                        bool has_clip_column, IkError *error);
 
 // Whether a checked pose can give a link another translation or scale than the rig's own.
 bool ik__pose_reshapes(const IkPose *pose);

@@ -87,6 +87,12 @@ static IkResult check_goal(const IkPlan *plan, const IkGoal *goal, int index, Ik
     return IK_OK;
 }
 
+static IkResult check_list(const void *items, int count, const char *list, IkError *error) {
+    if (count < 0 || (count > 0 && !items))
+        return REFUSE(error, "%s: the list is missing, or its count is negative", list);
+    return IK_OK;
+}
+
 static IkResult check_joint(const IkRig *rig, int joint, const char *list, int index,
                             IkError *error) {
     if (joint < 0 || joint >= rig->joint_count + rig->follower_count)
@@ -119,9 +125,10 @@ static IkResult check_options(const IkOptions *options, IkError *error) {
     return IK_OK;
 }
 
-static IkResult check_placing(const IkRig *rig, const IkProblem *problem, IkError *error) {
-    IK_TRY(ik__pose_check(rig, &problem->start, "start", error));
-    IK_TRY(ik__pose_check(rig, &problem->near, "near", error));
+static IkResult check_placing(const IkRig *rig, const IkProblem *problem, bool has_clip_column,
+                              IkError *error) {
+    IK_TRY(ik__pose_check(rig, &problem->start, "start", has_clip_column, error));
+    IK_TRY(ik__pose_check(rig, &problem->near, "near", false, error));
     if (transform_fault(problem->root))
         return REFUSE(error, "root.%s", transform_fault(problem->root));
     IkVec3 scale = problem->root.scale, freedom = problem->body.freedom;
@@ -132,14 +139,17 @@ static IkResult check_placing(const IkRig *rig, const IkProblem *problem, IkErro
     return IK_OK;
 }
 
-IkResult ik__check_problem(const IkPlan *plan, const IkProblem *problem, IkError *error) {
+static IkResult check_problem(const IkPlan *plan, const IkProblem *problem, bool has_clip_column,
+                              IkError *error) {
     const IkRig *rig = plan->rig;
     IK_CHECK_ROOM(error, problem, "problem");
     if (!ik_plan_fits(plan, problem))
         return REFUSE(error, "the plan was made for other goals: make one with ik_plan_create");
     for (int i = 0; i < problem->goal_count; i++)
         IK_TRY(check_goal(plan, &problem->goals[i], i, error));
-    IK_TRY(check_placing(rig, problem, error));
+    IK_TRY(check_placing(rig, problem, has_clip_column, error));
+    IK_TRY(check_list(problem->held, problem->held_count, "held", error));
+    IK_TRY(check_list(problem->stiffness, problem->stiffness_count, "stiffness", error));
     for (int i = 0; i < problem->held_count; i++)
         IK_TRY(check_joint(rig, problem->held[i], "held", i, error));
     for (int i = 0; i < problem->stiffness_count; i++) {
@@ -150,13 +160,22 @@ IkResult ik__check_problem(const IkPlan *plan, const IkProblem *problem, IkError
     return check_options(&problem->options, error);
 }
 
+IkResult ik__check_problem(const IkPlan *plan, const IkProblem *problem, IkError *error) {
+    return check_problem(plan, problem, false, error);
+}
+
 IkResult ik__check_rows(const IkPlan *plan, const IkBatch *batch, bool is_bake, IkError *error) {
     IK_CHECK_ROOM(error, batch, "batch");
-    for (int i = 0; i < batch->column_count; i++)
+    IK_TRY(check_list(batch->columns, batch->column_count, "columns", error));
+    IK_TRY(check_list(batch->outputs, batch->output_count, "outputs", error));
+    bool has_clip_column = false;
+    for (int i = 0; i < batch->column_count; i++) {
         IK_CHECK_ROOM(error, &batch->columns[i], "columns[%d]", i);
+        has_clip_column |= batch->columns[i].field == IK_FIELD_CLIP;
+    }
     if (batch->count == 0)
         return REFUSE(error, "count is 0: say how many rows the columns have");
-    IK_TRY(ik__check_problem(plan, &batch->problem, error));
+    IK_TRY(check_problem(plan, &batch->problem, has_clip_column, error));
     IK_TRY(ik__check_outputs(batch, is_bake, error));
     return ik__check_columns(plan, batch, is_bake, error);
 }

@@ -278,7 +278,10 @@ START_TEST(clips_and_start_poses_are_laid_over_each_other_as_in_a_solve) {
                            _i ? vary(IK_FIELD_TRANSLATIONS, 0, &length, 3, 0.1) : NULL};
     for (int i = 0; i < (_i ? 4 : 1); i++)
         columns[i]->joints = i < 2 ? &THIGH : &FOOT, columns[i]->joint_count = 1;
+    actor->problem.start.has_clip = false; // the column is enough, even with a time
+    actor->problem.start.time = 0.5;
     run_batch(NULL, 0, 0, (IkTimes){0});
+    actor->problem.start.has_clip = true;
     actor->problem.near = (IkPose){&THIGH, 1, &near.x, .value_count = 4};
     ck_assert_int_gt(compare_with_solves(), 5);
 }

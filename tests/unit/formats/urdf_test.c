@@ -82,7 +82,7 @@ START_TEST(a_mimic_of_a_mimic_follows_the_independent_joint) {
     IkError error;
     IkPose pose = {
         .joints = (int[]){1}, .joint_count = 1, .values = (double[]){0}, .value_count = 1};
-    ck_assert_int_eq(ik__pose_check(rig, &pose, "start", &error), IK_INVALID_ARGUMENT);
+    ck_assert_int_eq(ik__pose_check(rig, &pose, "start", false, &error), IK_INVALID_ARGUMENT);
     assert_contains(error.message, "follows \"first\"");
     ik_rig_release(rig);
 }

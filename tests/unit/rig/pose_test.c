@@ -181,13 +181,15 @@ START_TEST(bad_poses_are_refused_by_field) {
         {{.joints = (int[]){0, 0}, .joint_count = 2}, "start.joints[1] repeats"},
         {{.has_clip = true}, "start.clip"},
         {{.time = NAN}, "start.time"},
+        {{.time = 0.5}, "start.time is a time in a clip, but there is no clip"},
         {{.translated = (int[]){-1}, .translated_count = 1}, "start.translated[0]"},
         {{.scaled = (int[]){0}, .scales = (double[]){1, 1, 1e10}, .scaled_count = 1},
          "start.scales"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         IkError error;
-        ck_assert_int_eq(ik__pose_check(rig, &cases[i].pose, "start", &error), IK_INVALID_ARGUMENT);
+        ck_assert_int_eq(ik__pose_check(rig, &cases[i].pose, "start", false, &error),
+                         IK_INVALID_ARGUMENT);
         assert_contains(error.message, cases[i].message);
     }
     ik_rig_release(rig);

@@ -236,6 +236,22 @@ START_TEST(a_field_that_is_no_output_of_a_batch_is_refused) {
 }
 END_TEST
 
+START_TEST(a_list_that_is_missing_is_refused) {
+    Scene *scene = open_valid_problem();
+    assert_bad(scene->problem.held, NULL, "held");
+    assert_bad(scene->problem.stiffness_count, -1, "stiffness");
+    assert_batch_refused(scene, (IkBatch){scene->problem, 2, .column_count = -1}, "columns");
+    assert_batch_refused(scene, (IkBatch){scene->problem, 2, .output_count = 1}, "outputs");
+}
+END_TEST
+
+START_TEST(a_time_without_a_clip_is_refused) {
+    Scene *scene = open_valid_problem();
+    assert_bad(scene->problem.start.time, 0.5, "start.time");
+    assert_bad(scene->problem.near.time, 0.5, "near.time");
+}
+END_TEST
+
 START_TEST(a_batch_too_large_to_hold_is_refused) {
     Scene *scene = scene_open(flat_arm(2));
     IkBatch batch = {scene->problem, UINT32_MAX, .hold_bytes = 1 << 20};
@@ -255,5 +271,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, max_solutions_has_bounds, 0, 2);
     tcase_add_test(tests, a_bad_column_is_refused);
     tcase_add_loop_test(tests, a_field_that_is_no_output_of_a_batch_is_refused, 0, 3);
+    tcase_add_test(tests, a_list_that_is_missing_is_refused);
+    tcase_add_test(tests, a_time_without_a_clip_is_refused);
     tcase_add_test(tests, a_batch_too_large_to_hold_is_refused);
 }
