@@ -4,6 +4,7 @@
 #include "rig/limits.h"
 #include "solve/solver.h"
 
+#define MAX_SLIDES 3
 #define AT_LIMIT 1e-9
 #define PAST_LIMIT 1e-6 // a probe that needs a joint right at its limit may end a hair past it
 
@@ -26,6 +27,28 @@ static bool has_rivals(const Stage *stage, const Row *row, int goal) {
 static bool was_restricted(const IkOptions *options) {
     return options->search == IK_SEARCH_LOCAL || options->max_step < INFINITY ||
            options->max_iterations > 0 || options->configuration != 0;
+}
+
+// A search moves by about the arm's length at a time, so each slide first goes as far as it helps.
+static void slide_towards_target(Solver *solver, Row *probe, int goal) {
+    const IkRig *rig = solver->source.plan->rig;
+    const Chain *chain = &solver->source.plan->chains[goal];
+    const Aim *aim = &probe->aims[goal];
+    Placer *placer = &solver->context.placer;
+    for (int i = 0, moved = 0; i < chain->joint_count && moved < MAX_SLIDES; i++) {
+        const IkJoint *joint = &rig->joints[chain->joints[i]];
+        if (joint->type != IK_JOINT_PRISMATIC || row_holds(probe, chain->joints[i]) ||
+            !link_is_under(rig, chain->key.tip, joint->link))
+            continue;
+        ik__aim_place(aim, placer, &probe->pose);
+        IkVec3 rate = placement_vector(&placer->links[joint->link], joint->axis);
+        IkVec3 lack =
+            vec3_sub(ik__aim_target(aim, placer).position, ik__aim_tool(aim, placer).position);
+        probe->pose.values[joint->first_value] +=
+            vec3_dot(lack, rate) / (vec3_dot(rate, rate) + 1e-300);
+        probe->near = probe->pose.values;
+        moved++;
+    }
 }
 
 // The probe begins at the row's closest pose, and shares all with the row that it will not change.
@@ -55,6 +78,8 @@ static void begin_probe(Solver *solver, const Row *row) {
     aim->has_pole = false;
     if (inquiry->question == QUESTION_POSITION_ONLY)
         aim->kind = IK_GOAL_POSITION;
+    if (probe->ignores_limits && goal_set_has(row->too_far, inquiry->goal))
+        slide_towards_target(solver, probe, inquiry->goal);
     ik__solver_begin_method(solver, stage_of(solver->source.plan, row, inquiry->goal),
                             inquiry->goal, probe, 1);
 }
@@ -109,21 +134,62 @@ static IkMiss conclude(const Solver *solver, Row *row) {
     }
 }
 
+// The reach that makes a goal too far includes the travel of slides, which is a limit.
+static bool has_free_slide(const IkPlan *plan, const Row *row, int goal) {
+    const Arm *arm = plan->chains[goal].arm;
+    for (int i = 0; arm && i < arm->axis_count; i++)
+        if (arm->axes[i].slides && !row_holds(row, arm->variables[arm->axes[i].variable].joint))
+            return true;
+    return false;
+}
+
+// Whether the body could have brought a limb that falls short to its target, had it shifted all the
+// way, and for this limb alone.
+static bool is_within_bodys_reach(Solver *solver, const Row *row, int goal) {
+    const RowSource *source = &solver->source;
+    if (!goal_set_has(source->body.all, goal) || row_holds(row, source->plan->body_joint))
+        return false;
+    const Aim *aim = &row->aims[goal];
+    const int *links = source->plan->chains[goal].links;
+    int end = source->approaches[goal].limb.end;
+    Placer *placer = &solver->context.placer;
+    ik__aim_place(aim, placer, &row->pose);
+    IkVec3 tool = ik__aim_tool(aim, placer).position;
+    IkVec3 limb = vec3_sub(end == IK_NONE ? tool : placer->links[links[end]].position,
+                           placer->links[links[0]].position);
+    IkVec3 lack = vec3_sub(ik__aim_target(aim, placer).position, tool);
+    IkVec3 way = quat_rotate(row->root.rotation, vec3_add(limb, lack)), free = source->body.freedom;
+    IkVec3 left = {free.x ? 0 : way.x, free.y ? 0 : way.y, free.z ? 0 : way.z};
+    return vec3_length(left) <= vec3_length(limb);
+}
+
+// For a goal that is too far from where its chain begins. A body shifts only part of the way for a
+// goal that is blended in, which is no miss.
+static IkMiss explain_distance(Solver *solver, const Row *row, int goal) {
+    if (!is_within_bodys_reach(solver, row, goal))
+        return IK_MISS_OUT_OF_REACH;
+    if (row->goals[goal].blend < 1)
+        return IK_MISS_NONE;
+    GoalSet rivals = solver->source.body.all & row->active & ~((GoalSet)1 << goal);
+    return rivals ? IK_MISS_OTHER_GOALS : IK_MISS_OUT_OF_REACH;
+}
+
 // Returns false to pause. A goal whose time runs out stays NOT_FOUND.
 static bool explain_goal(Solver *solver, Row *row, Clock *clock) {
+    const IkPlan *plan = solver->source.plan;
     Inquiry *inquiry = &solver->inquiry;
     int goal = inquiry->goal;
     IkGoalResult *result = &row->results[goal];
     IkGoalKind kind = row->goals[goal].kind;
-    if (goal_set_has(row->too_far, goal) &&
-        !has_rivals(stage_of(solver->source.plan, row, goal), row, goal) && !row->solved_by_body) {
-        result->miss = IK_MISS_OUT_OF_REACH;
+    if (goal_set_has(row->too_far, goal) && !row->solved_by_body &&
+        !has_rivals(stage_of(plan, row, goal), row, goal) && !has_free_slide(plan, row, goal)) {
+        result->miss = explain_distance(solver, row, goal);
         return true;
     }
 
     for (; inquiry->question <= QUESTION_POSITION_ONLY && !row->cut_short; inquiry->question++) {
         if (inquiry->question == QUESTION_ALONE && !was_restricted(&row->options) &&
-            !has_rivals(stage_of(solver->source.plan, row, goal), row, goal))
+            !has_rivals(stage_of(plan, row, goal), row, goal))
             continue;
         if (inquiry->question == QUESTION_POSITION_ONLY &&
             !(kind_has_position(kind) && kind_has_rotation(kind)))

@@ -55,12 +55,16 @@ START_TEST(feet_that_cannot_both_be_met_go_by_priority_or_by_weight) {
     walker->goals[0].weight = 3;
     const IkGoalResult *results = act(walker)->goals;
     require_near(results[1].position_error / results[0].position_error, 3, 1e-3);
+    ck_assert(results[0].miss == IK_MISS_OTHER_GOALS && results[1].miss == IK_MISS_OTHER_GOALS);
     double gap = results[0].position_error + results[1].position_error;
 
     walker->goals[1].priority = 1;
     results = act(walker)->goals;
     ck_assert_int_eq(results[1].miss, IK_MISS_NONE);
     require_near(results[0].position_error, gap, 1e-4);
+
+    walker->problem.body.freedom = Y_AXIS;
+    ck_assert_int_eq(act(walker)->goals->miss, IK_MISS_OUT_OF_REACH);
 }
 END_TEST
 
@@ -74,6 +78,7 @@ START_TEST(a_goal_that_is_off_or_a_held_body_shifts_nothing) {
         walker->goals->blend = halves / 2.0;
         arrive(walker);
         require_near(length(hips_shift(walker)), whole * halves / 2, 1e-9);
+        ck_assert_int_eq(act(walker)->goals->miss, IK_MISS_NONE);
     }
     walker->goals->blend = 1;
     walker->problem.held = &walker->problem.body.joint;
@@ -135,6 +140,33 @@ START_TEST(a_blend_mixes_the_solved_joints_with_the_clip) {
 }
 END_TEST
 
+// Each pause comes after the same amount of work.
+static int count_slices(Actor *actor, bool plan) {
+    IkBake bake = ik_default_bake();
+    bake.frames.problem = actor->problem;
+    bake.frames.count = 32;
+    bake.plan = plan;
+    ck_assert_int_eq(ik_job_begin_bake(actor->job, actor_plan(actor), &bake, NULL), IK_OK);
+    int slices = 1;
+    while (ik_job_run(actor->job, (IkTimes){.pause_ns = 1}) != IK_JOB_DONE)
+        slices++;
+    return slices;
+}
+
+// The hands need the body, or are out of its reach too.
+START_TEST(planning_a_characters_shot_takes_a_few_times_the_work_of_tracking_it) {
+    Actor *walker = open_walker(0, Y_AXIS);
+    put_foot(walker, 0, (IkVec3){0});
+    put_foot(walker, 1, (IkVec3){0});
+    add_goal(walker, "spine", "left_hand", IK_GOAL_POSITION)->target.position =
+        (IkVec3){0.2, 0.2, _i ? 3 : 0.7};
+    add_goal(walker, "spine", "right_hand", IK_GOAL_POSITION)->target.position =
+        (IkVec3){-0.2, 0.2, 0.7};
+    int tracking = count_slices(walker, false);
+    ck_assert_int_lt(count_slices(walker, true), 8 * tracking);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_hips_drop_no_more_than_the_lower_foot_needs, 0, 2);
     tcase_add_test(tests, feet_that_cannot_both_be_met_go_by_priority_or_by_weight);
@@ -142,4 +174,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, feet_hands_head_and_tail_are_met_together);
     tcase_add_loop_test(tests, hands_that_share_the_spine_reach_what_neither_arm_could, 0, 2);
     tcase_add_test(tests, a_blend_mixes_the_solved_joints_with_the_clip);
+    tcase_add_loop_test(tests, planning_a_characters_shot_takes_a_few_times_the_work_of_tracking_it,
+                        0, 2);
 }
