@@ -39,16 +39,16 @@ typedef struct IkTimes {
 } IkTimes;
 
 typedef enum IkJobState {
-    IK_JOB_PAUSED,  // run it again
-    IK_JOB_TABLE,   // a table is ready, and more follow: read it, and run the job again
-    IK_JOB_DONE,    // the answer, or the last table, is ready
-    IK_JOB_EXPIRED, // a bake's deadline has passed; it has no more tables
+    IK_JOB_PAUSED = 0,  // run it again
+    IK_JOB_TABLE = 1,   // a table is ready, and more follow: read it, and run the job again
+    IK_JOB_DONE = 2,    // the answer, or the last table, is ready
+    IK_JOB_EXPIRED = 3, // a bake's deadline has passed; it has no more tables
 } IkJobState;
 
 IK_API IkJobState ik_job_run(IkJob *job, IkTimes times);
 
 // The answer of a solve, of find_solutions, or of a batch or bake. It belongs to the job, and is
-// valid until the job is run, begun or destroyed.
+// valid until the job is run, begun or destroyed. Each is NULL for the other calls.
 IK_API const IkSolution *ik_job_solution(const IkJob *job);
 IK_API const IkSolutions *ik_job_solutions(const IkJob *job);
 IK_API const IkTable *ik_job_table(const IkJob *job);

@@ -44,11 +44,10 @@ typedef struct IkPole {
     IkPoleKind kind;
     IkVec3 vector; // the position or the direction
     IkSpace space;
-    int link;
+    int link; // for IK_SPACE_LINK
     double swivel;
-    double alpha;
-    bool
-        blender; // Blender's rule: the chain turns rigidly, and then bends in the plane that it has
+    double alpha;               // 0 leaves the elbow as if there were no pole
+    bool blender;               // the chain turns rigidly, and then bends in the plane that it has
     int shoulder, elbow, wrist; // links; IK_NONE for the chain's own
 } IkPole;
 
@@ -119,7 +118,7 @@ typedef struct IkProblem {
     const IkGoal *goals;
     int goal_count;
     IkPose start;
-    IkPose near;      // laid over `start`: where the search begins
+    IkPose near;      // its joints, laid over `start`, are where the search begins
     IkTransform root; // where the rig stands in the world
     const int *held;  // joints that keep their start value exactly
     int held_count;
@@ -134,7 +133,7 @@ typedef struct IkProblem {
 IK_API IkGoal ik_default_goal(void);
 IK_API IkProblem ik_default_problem(void);
 
-// The protocol's word for the configuration `1 << bit`, such as "elbow_up".
+// The protocol's word for the configuration `1 << bit`, such as "elbow_up"; NULL if it has none.
 IK_API const char *ik_configuration_word(int bit);
 
 // ---- Answers -----------------------------------------------------------------------------------
@@ -148,16 +147,16 @@ typedef enum IkStatus {
 
 typedef enum IkMiss {
     IK_MISS_NONE = 1,
-    IK_MISS_OUT_OF_REACH = 2,
-    IK_MISS_JOINT_LIMITS = 3,
+    IK_MISS_OUT_OF_REACH = 2,   // even without limits; holds and `soften` shorten the reach
+    IK_MISS_JOINT_LIMITS = 3,   // the end of a rail too
     IK_MISS_TOO_FEW_JOINTS = 4, // the position can be reached, but not with that rotation
-    IK_MISS_OTHER_GOALS = 5,
-    IK_MISS_NOT_FOUND = 6, // the search was cut short, or kept near the start
+    IK_MISS_OTHER_GOALS = 5,    // which share its joints or the body
+    IK_MISS_NOT_FOUND = 6,      // the search was cut short, or kept near the start
 } IkMiss;
 
 typedef struct IkGoalResult {
     double position_error, rotation_error;
-    IkMiss miss;
+    IkMiss miss;       // of a goal that is blended in: as if it were not
     const int *joints; // those at a limit and in the way; if none is, those that would pass one
     int joint_count;
     bool has_swivel;
@@ -196,8 +195,8 @@ typedef struct IkSolution {
 
 typedef struct IkFindSolutions {
     IkProblem problem;
-    uint32_t max_solutions;
-    bool turns; // list solutions that differ only by whole turns too
+    uint32_t max_solutions; // from 1 to IK_MAX_SOLUTIONS
+    bool turns;             // list solutions that differ only by whole turns too
     uint64_t reserved[2];
 } IkFindSolutions;
 
@@ -206,8 +205,8 @@ IK_API IkFindSolutions ik_default_find_solutions(void);
 typedef struct IkSolutions {
     const IkSolution *solutions; // all reached, the nearest first
     int count;
-    bool complete; // there are provably no others
-    bool over_budget;
+    bool complete;             // there are provably no others
+    bool over_budget;          // time ran out, so the list may be shorter than it would have been
     const IkSolution *closest; // when there is none; otherwise NULL
 } IkSolutions;
 

@@ -120,8 +120,8 @@ typedef struct IkJointSource {
     IkLimit limit;
     const double *rest; // default: zeros, or the link's own position and rotation
     int rest_count;
-    const char *leader;
-    double multiplier, offset;
+    const char *leader;        // NULL for an independent joint
+    double multiplier, offset; // of the leader's value; a plain copy needs a multiplier of 1
     uint64_t reserved[2];
 } IkJointSource;
 
@@ -199,11 +199,11 @@ typedef struct IkPose {
     int value_count;
     bool has_clip;
     int clip;
-    double time;
+    double time;                // must be 0 without a clip, which a column may give instead
     const int *translated;      // links whose local position is given
     const double *translations; // 3 for each
     int translated_count;
-    const int *scaled;
+    const int *scaled; // likewise for their local scale
     const double *scales;
     int scaled_count;
     uint64_t reserved[2];

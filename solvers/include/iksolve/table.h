@@ -61,7 +61,7 @@ typedef struct IkBatch {
 
     // For a batch with a deadline: every row gets a first try before any gets a second. The job
     // then holds all rows until solving ends, and is refused if they need more than this many
-    // bytes. With 0, each table is handed over as soon as its rows are solved.
+    // bytes. With 0, each table is handed over as soon as its rows are solved. A bake's always are.
     size_t hold_bytes;
     uint64_t reserved[2];
 } IkBatch;
@@ -96,10 +96,10 @@ typedef enum IkEventKind {
 typedef struct IkEvent {
     IkEventKind kind;
     uint32_t first_frame, last_frame;
-    int joint;   // or IK_NONE
-    int goal;    // or IK_NONE
-    IkMiss miss; // or 0
-    double worst, limit;
+    int joint;           // or IK_NONE
+    int goal;            // or IK_NONE
+    IkMiss miss;         // or 0
+    double worst, limit; // the run's worst figure, and the bound that it has passed
     uint64_t reserved[2];
 } IkEvent;
 
