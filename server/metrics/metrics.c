@@ -5,6 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
+#include "base/units.h"
+
+#define REFUSAL_LOG_INTERVAL_NS (10 * SECOND)
+
 const ProtobufCFieldDescriptor *call_kind_field(CallKind kind) {
     unsigned number = (unsigned)(kind - 1 + IKD__V1__REQUEST__CALL_HELLO);
     return protobuf_c_message_descriptor_get_field(&ikd__v1__request__descriptor, number);
@@ -12,6 +17,14 @@ const ProtobufCFieldDescriptor *call_kind_field(CallKind kind) {
 
 const char *call_kind_name(CallKind kind) {
     return kind ? call_kind_field(kind)->name : "unknown";
+}
+
+const char *outcome_name(ErrorCode code) {
+    static const char *const names[ERROR_CODE_COUNT] = {
+        "ok",          "invalid_argument", "unknown_rig", "bad_rig",           "too_large",
+        "overloaded",  "shutting_down",    "cancelled",   "deadline_exceeded", "unauthenticated",
+        "unsupported", "internal"};
+    return names[code];
 }
 
 Metrics *metrics_create(size_t loop_count) {
@@ -32,6 +45,20 @@ void metrics_refuse(Metrics *metrics, Limit limit, Failure *failure, ErrorCode c
     va_end(arguments);
     failure_describe(failure, code, "%s (the server's --%s)", reason, limit_flag(limit));
     metrics_hit_limit(metrics, limit);
+}
+
+// The words of these three quote nothing from a request, as those of the other codes do.
+void metrics_log_refusal(Metrics *metrics, const Failure *failure) {
+    ErrorCode code = failure->code;
+    if (code != ERROR_CODE(OVERLOADED) && code != ERROR_CODE(UNAUTHENTICATED) &&
+        code != ERROR_CODE(INTERNAL))
+        return;
+    _Atomic uint64_t *next_ns = &metrics->next_refusal_log_ns[code];
+    uint64_t now_ns = ik_now_ns(), due_ns = atomic_load(next_ns);
+    if (now_ns >= due_ns &&
+        atomic_compare_exchange_strong(next_ns, &due_ns, now_ns + REFUSAL_LOG_INTERVAL_NS))
+        LOG(code == ERROR_CODE(INTERNAL) ? LOG_ERROR : LOG_WARNING, "refusing", "outcome",
+            outcome_name(code), "cause", failure->message);
 }
 
 static void add_counts(Count *totals, const Count *parts, size_t count) {

@@ -87,6 +87,7 @@ typedef struct Metrics {
     uint64_t started_ns;
     Count tallies[TALLY_COUNT];
     Count limit_hits[LIMIT_COUNT];
+    _Atomic uint64_t next_refusal_log_ns[ERROR_CODE_COUNT];
     size_t loop_count;
     LoopMetrics loops[];
 } Metrics;
@@ -106,12 +107,18 @@ static inline void metrics_hit_limit(Metrics *metrics, Limit limit) {
     count_add(&metrics->limit_hits[limit], 1);
 }
 
+// "ok" for 0, and otherwise the error code in lower case.
+const char *outcome_name(ErrorCode code);
+
 // Counts a limit's hit, and describes the refusal, with the flag that changes the limit.
 void metrics_refuse(Metrics *metrics, Limit limit, Failure *failure, ErrorCode code,
                     const char *format, ...) __attribute__((format(printf, 5, 6)));
 
 #define FAIL_AT_LIMIT(metrics, limit, failure, code, ...)                                          \
     (metrics_refuse(metrics, LIMIT_##limit, failure, ERROR_CODE(code), __VA_ARGS__), false)
+
+// Logs a refusal if its cause is the operator's to mend, and none like it has just been logged.
+void metrics_log_refusal(Metrics *metrics, const Failure *failure);
 
 // Adds up all loops.
 void metrics_sum_loops(const Metrics *metrics, LoopMetrics *total);

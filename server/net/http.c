@@ -100,6 +100,7 @@ static enum MHD_Result send_output(Peer *peer, unsigned status, const char *cont
 static enum MHD_Result send_refusal(Peer *peer) {
     const Route *route = &peer->route;
     Session *session = &peer->session;
+    metrics_log_refusal(services_of(peer)->metrics, &route->failure);
     if (route->envelope.call)
         session_refuse(session, route->envelope, &route->failure);
     else

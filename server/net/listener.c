@@ -6,7 +6,6 @@
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_ACCEPTS_PER_TURN 64
@@ -19,6 +18,7 @@
 // ---- Accepting ---------------------------------------------------------------------------------
 
 static void turn_away(Listener *listener, int socket, const Failure *failure) {
+    metrics_log_refusal(listener->station->services->metrics, failure);
     ProtoBuffer response = {0};
     if (listener->encoding == ENCODING_JSON_LINES)
         proto_buffer_append_text(&response, "HTTP/1.1 503 Service Unavailable\r\n"
@@ -138,6 +138,15 @@ static void remove_stale_socket(const Address *address) {
     close(probe);
 }
 
+// The path may have been removed, and taken by another daemon, since it was bound.
+static void remove_own_socket(const Listener *listener) {
+    const char *path = listener->address.local.sun_path;
+    struct stat status;
+    if (listener->address.any.sa_family == AF_UNIX && lstat(path, &status) == 0 &&
+        status.st_dev == listener->file.st_dev && status.st_ino == listener->file.st_ino)
+        unlink(path);
+}
+
 // Returns 0 or an errno.
 static int bind_and_listen(Listener *listener) {
     Address *address = &listener->address;
@@ -147,7 +156,8 @@ static int bind_and_listen(Listener *listener) {
         set_tcp_options(listener->socket, address);
     if (bind(listener->socket, &address->any, address->size) != 0 ||
         listen(listener->socket, SOMAXCONN) != 0 ||
-        getsockname(listener->socket, &address->any, &address->size) != 0)
+        getsockname(listener->socket, &address->any, &address->size) != 0 ||
+        (address->any.sa_family == AF_UNIX && lstat(address->local.sun_path, &listener->file) != 0))
         return errno;
     return -uv_poll_init(&listener->station->loop.uv, &listener->poll, listener->socket);
 }
@@ -174,12 +184,11 @@ void listener_close(Listener *listener) {
     if (!listener->is_open)
         return;
     listener->is_open = false;
+    remove_own_socket(listener); // while it listens, or a successor might take the file for stale
     on_readable(&listener->poll, 0, UV_READABLE); // those that have connected are told, not reset
     loop_forget(&listener->retry);
     uv_close((uv_handle_t *)&listener->poll, NULL);
     close(listener->socket);
     if (listener->spare_descriptor >= 0)
         close(listener->spare_descriptor);
-    if (listener->address.any.sa_family == AF_UNIX)
-        unlink(listener->address.local.sun_path);
 }

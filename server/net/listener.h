@@ -3,6 +3,8 @@
 #ifndef IKD_NET_LISTENER_H
 #define IKD_NET_LISTENER_H
 
+#include <sys/stat.h>
+
 #include "net/address.h"
 #include "net/station.h"
 
@@ -21,6 +23,7 @@ struct Listener {
 
     bool is_open;
     int socket;
+    struct stat file;     // of a Unix socket
     int spare_descriptor; // given up to accept a client, and turn it away, when there is no other
     uv_poll_t poll;
     Errand retry;

@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "net/session.h"
-#include "report/samples.h"
 
 #define MAX_SPARE_BYTES (4 * MIB)
 #define MAX_TICK_NS (250 * MILLISECOND)
@@ -108,6 +107,8 @@ void station_retire_request(Station *station, Request *request) {
     uint64_t duration_ns = task->now_ns - task->arrived_ns;
     uint64_t slow_ns = station->services->config->slow_request_ns;
     count_request(station, task, duration_ns);
+    if (task->failure.code)
+        metrics_log_refusal(station->services->metrics, &task->failure);
     if (slow_ns && duration_ns >= slow_ns && task->now_ns >= station->next_slow_log_ns)
         log_slow_request(station, task, duration_ns);
 

@@ -64,7 +64,7 @@ void station_enter_phase(Station *station, Phase phase);
 // Returns NULL if memory has run out.
 Request *station_take_request(Station *station);
 
-// Counts a request that has ended, logs it if it was slow, and keeps its memory for another.
+// Counts a request that has ended, logs it if that is called for, and keeps its memory.
 void station_retire_request(Station *station, Request *request);
 
 #endif

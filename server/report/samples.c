@@ -17,14 +17,6 @@ typedef struct Walk {
 
 #define NO_LABEL ((Label){0})
 
-const char *outcome_name(ErrorCode code) {
-    static const char *const names[ERROR_CODE_COUNT] = {
-        "ok",          "invalid_argument", "unknown_rig", "bad_rig",           "too_large",
-        "overloaded",  "shutting_down",    "cancelled",   "deadline_exceeded", "unauthenticated",
-        "unsupported", "internal"};
-    return names[code];
-}
-
 static void begin_family(Walk *walk, const char *name, const char *type, const char *help) {
     walk->family = (Family){name, type, help};
     walk->is_first = true;

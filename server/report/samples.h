@@ -31,7 +31,4 @@ typedef struct Sample {
 typedef void SampleVisitor(const Sample *sample, void *context);
 void samples_visit(const Services *services, SampleVisitor *visit, void *context);
 
-// "ok" for 0, and otherwise the error code in lower case.
-const char *outcome_name(ErrorCode code);
-
 #endif

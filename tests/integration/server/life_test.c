@@ -112,6 +112,52 @@ START_TEST(logs_can_be_json_and_name_slow_requests_without_their_text) {
 }
 END_TEST
 
+static void get_turned_away(void) {
+    int newcomer = connect_to(ikd.address);
+    assert_refused(receive(newcomer), OVERLOADED, "--max-connections");
+    close(newcomer);
+}
+
+START_TEST(refusals_for_load_are_logged_with_their_cause) {
+    SERVE(_i ? "--max-connections=1" : "--max-in-flight=1");
+    assert_solves(client);
+    if (_i) {
+        get_turned_away();
+    } else {
+        send_request(client, "{'id':2," SILENT_JOB "}");
+        assert_refused(call(client, SOLVE), OVERLOADED, "--max-in-flight");
+    }
+    const char *log = await_daemon_log(&ikd, "refusing outcome=overloaded");
+    assert_contains(log, _i ? "--max-connections" : "--max-in-flight");
+}
+END_TEST
+
+START_TEST(refused_access_is_logged_sparingly_and_without_the_token) {
+    SERVE("--token-file", write_scratch_file("token", "right"));
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(http(&ikd, "GET /stats", "Authorization: Bearer private\r\n", "").status,
+                         401);
+    const char *line = strstr(daemon_log(&ikd), "refusing outcome=unauthenticated");
+    ck_assert_ptr_nonnull(line);
+    ck_assert_ptr_null(strstr(line + 1, "refusing"));
+    ck_assert_ptr_null(strstr(line, "private"));
+}
+END_TEST
+
+START_TEST(stopping_removes_its_socket_and_not_a_successors) {
+    const char *path = text_of("%s/ikd.sock", scratch_folder());
+    TestDaemon old = START_DAEMON("--listen", text_of("unix:%s", path));
+    ck_assert_int_eq(unlink(path), 0);
+    TestDaemon successor = START_DAEMON("--listen", old.address);
+    stop_daemon(&old);
+    int caller = connect_to(successor.address);
+    assert_solves(caller);
+    close(caller);
+    stop_daemon(&successor);
+    ck_assert_int_ne(access(path, F_OK), 0);
+}
+END_TEST
+
 START_TEST(systemd_is_told_of_the_start_and_the_stop) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s/notify", scratch_folder());
@@ -200,6 +246,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, checking_reads_the_rigs);
     tcase_add_test(tests, blas_starts_no_threads_and_bulk_work_is_nicer);
     tcase_add_test(tests, logs_can_be_json_and_name_slow_requests_without_their_text);
+    tcase_add_loop_test(tests, refusals_for_load_are_logged_with_their_cause, 0, 2);
+    tcase_add_test(tests, refused_access_is_logged_sparingly_and_without_the_token);
+    tcase_add_test(tests, stopping_removes_its_socket_and_not_a_successors);
     tcase_add_test(tests, systemd_is_told_of_the_start_and_the_stop);
     tcase_add_test(tests, draining_finishes_the_work_in_flight);
     tcase_add_loop_test(tests, the_end_of_the_grace_period_ends_what_is_left, 0, 2);
