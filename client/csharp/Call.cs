@@ -23,37 +23,7 @@ namespace Ikd
         /// <summary>Writes its field of Request.</summary>
         internal abstract void Write(Writer writer);
 
-        /// <summary>Takes in one successful Response.</summary>
+        /// <summary>Takes in one successful Response, and throws if it does not fit the request.</summary>
         internal abstract void Read(Reader response, bool isLast);
-    }
-
-    /// <summary>A call that is made once and waited for, and so may make garbage.</summary>
-    internal sealed class Query : Call
-    {
-        readonly int requestField, responseField;
-        readonly Action<Writer> write;
-
-        public Query(int requestField, int responseField, Action<Writer> write)
-        {
-            this.requestField = requestField;
-            this.responseField = responseField;
-            this.write = write;
-        }
-
-        /// <summary>Valid until the client's next reply.</summary>
-        public Reader Answer { get; private set; }
-
-        internal override void Write(Writer writer)
-        {
-            int start = writer.Begin(requestField);
-            write(writer);
-            writer.End(start);
-        }
-
-        internal override void Read(Reader response, bool isLast)
-        {
-            if (response.Find(responseField))
-                Answer = response.Message;
-        }
     }
 }

@@ -1,33 +1,16 @@
 using System;
 using System.Collections.Generic;
+using System.IO;
 using System.Runtime.InteropServices;
+using System.Threading;
 
 namespace Ikd
 {
-    /// <summary>What is left null has the default that docs/c-client.md gives.</summary>
-    public sealed class ClientOptions
-    {
-        /// <summary>HOST:PORT, [IPV6]:PORT, tls://HOST:PORT or unix:PATH.</summary>
-        public string Address { get; set; }
-        public string Token { get; set; }
-
-        /// <summary>The PEM certificates that TLS trusts, in place of the system's.</summary>
-        public string CaFile { get; set; }
-
-        /// <summary>A call fails after this long, plus its budget, without a response.</summary>
-        public TimeSpan? Timeout { get; set; }
-        public TimeSpan? ConnectTimeout { get; set; }
-
-        /// <summary>How long a call is tried again while the server is absent or busy.</summary>
-        public TimeSpan? Retry { get; set; }
-        public int? MaxInFlight { get; set; }
-    }
-
     /// <summary>
     /// Calls an ikd daemon. It connects when it has something to send, connects again, and uploads
     /// rigs again, all by itself. It starts no threads, and one thread at a time may use it.
     /// </summary>
-    public sealed class Client : IDisposable
+    public sealed partial class Client : IDisposable
     {
         readonly Native.Handle handle;
         readonly Dictionary<ulong, Call> pending = new Dictionary<ulong, Call>();
@@ -43,6 +26,7 @@ namespace Ikd
             native.ConnectTimeoutMs = Milliseconds(options.ConnectTimeout) ?? native.ConnectTimeoutMs;
             native.RetryMs = Milliseconds(options.Retry) ?? native.RetryMs;
             native.MaxInFlight = options.MaxInFlight ?? native.MaxInFlight;
+            native.MaxBufferedBytes = (UIntPtr)(options.MaxBufferedBytes ?? (ulong)native.MaxBufferedBytes);
             IntPtr address = Marshal.StringToCoTaskMemUTF8(options.Address);
             native.Address = options.Address == null ? native.Address : address;
             native.Token = Marshal.StringToCoTaskMemUTF8(options.Token);
@@ -57,15 +41,20 @@ namespace Ikd
                 throw IkException.FromNative(result, (IntPtr)error);
         }
 
-        static int? Milliseconds(TimeSpan? time) =>
-            time == null ? (int?)null
-                         : (int)Math.Min(Math.Ceiling(time.Value.TotalMilliseconds), int.MaxValue);
+        static int? Milliseconds(TimeSpan? time)
+        {
+            if (time == null)
+                return null;
+            if (time == Timeout.InfiniteTimeSpan)
+                return int.MaxValue;
+            return (int)Math.Clamp(Math.Ceiling(time.Value.TotalMilliseconds), -1, int.MaxValue);
+        }
 
         /// <summary>Cancels the pending calls, which may then be sent by another client.</summary>
         public void Dispose()
         {
             foreach (Call call in new List<Call>(pending.Values))
-                Abandon(call);
+                Cancel(call);
             handle.Dispose();
         }
 
@@ -99,7 +88,7 @@ namespace Ikd
             if (handle.IsClosed)
                 throw new ObjectDisposedException(nameof(Client));
             writer.Size = 0;
-            writer.Integer(2, Microseconds(call.Budget));
+            writer.Integer(Wire.Budget, Microseconds(call.Budget));
             call.Write(writer);
 
             ulong id;
@@ -147,13 +136,13 @@ namespace Ikd
         public void Cancel(Call call)
         {
             if (call.Owner == this)
-                Abandon(call);
+                Abandon(call, new IkException(ErrorCode.Cancelled, "the call was cancelled"));
         }
 
-        void Abandon(Call call)
+        void Abandon(Call call, IkException error)
         {
             Native.ikc_cancel(handle, call.Id);
-            End(call, new IkException(ErrorCode.Cancelled, "the call was cancelled"));
+            End(call, error);
         }
 
         void End(Call call, IkException error)
@@ -167,21 +156,34 @@ namespace Ikd
         {
             if (reply.Result == Native.Ok)
             {
-                call.Read(Pack(reply.Response), reply.More == 0);
-                if (reply.More == 0)
-                    End(call, null);
+                Deliver(call, Pack(reply.Response), reply.More == 0);
             }
             else if (reply.Result == Native.Refused)
             {
-                Reader refusal = Pack(reply.Response);
-                refusal.Find(10);
-                Reader error = refusal.Message;
-                ErrorCode code = error.Find(1) ? (ErrorCode)error.Integer : ErrorCode.Unknown;
+                var code = (ErrorCode)Pack(reply.Response).MessageOf(Wire.Error).IntegerOf(1);
                 End(call, new IkException(code, Marshal.PtrToStringUTF8(reply.Message)));
             }
             else
             {
                 End(call, IkException.FromNative(reply.Result, reply.Message));
+            }
+        }
+
+        // A response may be good protobuf and still be too short or too long for what was asked.
+        void Deliver(Call call, Reader answer, bool isLast)
+        {
+            try
+            {
+                call.Read(answer, isLast);
+                if (isLast)
+                    End(call, null);
+            }
+            catch (Exception fault) when (fault is InvalidDataException || fault is ArgumentException ||
+                                          fault is IndexOutOfRangeException)
+            {
+                Abandon(call,
+                        new IkException(ErrorCode.BadResponse,
+                                        $"the server's answer does not fit the request: {fault.Message}"));
             }
         }
 

@@ -35,6 +35,7 @@ namespace Ikd
         RotationError = 41,
         Miss = 42,
         Margin = 43,
+        Retimed = 44,
     }
 
     /// <summary>The floats of one quantity, row after row.</summary>
@@ -92,47 +93,49 @@ namespace Ikd
         }
     }
 
-    /// <summary>A column that a crowd sends. Its spans are valid until the crowd's Count grows.</summary>
+    /// <summary>A column that a batch sends. Its spans are valid until the batch's Count grows.</summary>
     public sealed class InputColumn<T>
         where T : struct
     {
-        readonly Crowd crowd;
+        readonly Batch batch;
         readonly Column column;
 
-        internal InputColumn(Crowd crowd, Column column)
+        internal InputColumn(Batch batch, Column column)
         {
-            this.crowd = crowd;
+            this.batch = batch;
             this.column = column;
         }
 
         /// <summary>Every row's items, row after row.</summary>
-        public Span<T> Span => column.Rows<T>(0, crowd.Count);
+        public Span<T> Span => column.Rows<T>(0, batch.Count);
 
-        public Span<T> Row(int row) => column.Row<T>(row, crowd.Count);
+        public Span<T> Row(int row) => column.Row<T>(row, batch.Count);
     }
 
-    /// <summary>A column of a crowd's latest answer. Its spans are valid until the crowd is sent.</summary>
+    /// <summary>A column of a batch's latest answer. Its spans are valid until the batch is sent.</summary>
     public sealed class OutputColumn<T>
         where T : struct
     {
-        readonly Crowd crowd;
+        readonly Batch batch;
         readonly int index;
 
-        internal OutputColumn(Crowd crowd, int index)
+        internal OutputColumn(Batch batch, int index)
         {
-            this.crowd = crowd;
+            this.batch = batch;
             this.index = index;
         }
 
-        Column Column => crowd.Answer.Columns[index];
+        Column Column => batch.Answer.Columns[index];
 
         /// <summary>Every row's items, row after row.</summary>
-        public ReadOnlySpan<T> Span => Column.Rows<T>(0, crowd.Answer.Count);
+        public ReadOnlySpan<T> Span => Column.Rows<T>(0, batch.Answer.Count);
 
-        public ReadOnlySpan<T> Row(int row) => Column.Row<T>(row, crowd.Answer.Count);
+        public ReadOnlySpan<T> Row(int row) => Column.Row<T>(row, batch.Answer.Count);
 
         /// <summary>The joints that a row of Joints or Translations is for.</summary>
-        public IReadOnlyList<string> Joints =>
-            Column.Joints.Count == 0 && Column.RowFloats > 0? crowd.Problem.Rig.Joints : Column.Joints;
+        public IReadOnlyList<string> Joints => HasEveryJoint ? batch.Problem.Rig.JointNames : Column.Joints;
+
+        bool HasEveryJoint => Column.Field >= Field.Joints && Column.Field <= Field.Translations &&
+                              Column.RowFloats > 0 && Column.Joints.Count == 0;
     }
 }

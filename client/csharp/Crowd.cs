@@ -1,147 +1,23 @@
-using System;
-using System.Collections.Generic;
-using System.Linq;
-using System.Runtime.InteropServices;
-
 namespace Ikd
 {
-    /// <summary>
-    /// Many characters with one problem, a row each, solved in one request. Columns hold what differs
-    /// between them, as floats, and are seen as any struct of floats, such as an engine's Vector3.
-    /// </summary>
-    public sealed class Crowd : Call
+    /// <summary>Many characters with one problem, a row each, solved in one request.</summary>
+    public sealed class Crowd : Batch
     {
-        const int BatchField = 16, CancelField = 18; // of Request
-        const int TableField = 16;                   // of Response
-        const long NoCall = 1;                       // below every id that libikclient gives
+        const long NoCall = 1; // below every id that libikclient gives
 
-        readonly List<Column> inputs = new List<Column>();
-        readonly List<Field> outputFields = new List<Field>();
-        Table arriving = new Table();
-        int count;
+        public Crowd(Problem problem, int count) : base(problem, count) {}
 
-        public Crowd(Problem problem, int count)
+        internal override void WriteCall(Writer writer)
         {
-            Problem = problem ?? throw new ArgumentNullException(nameof(problem));
-            Count = count;
-        }
-
-        public Problem Problem { get; }
-
-        /// <summary>How many rows are sent. It may change each tick, and rows keep their values.</summary>
-        public int Count
-        {
-            get => count;
-            set {
-                if (value < 0)
-                    throw new ArgumentOutOfRangeException(nameof(value));
-                foreach (Column column in inputs)
-                    column.Reserve(value);
-                count = value;
-            }
-        }
-
-        /// <summary>One for each row of the latest answer. There are none before the first.</summary>
-        public ReadOnlySpan<Status> Statuses => new ReadOnlySpan<Status>(Answer.Statuses, 0, Answer.Count);
-
-        // It changes only when the whole of the next has arrived.
-        internal Table Answer { get; private set; } = new Table();
-
-        /// <summary>
-        /// Adds a column that replaces the problem's value: of one goal, or of some joints (by default
-        /// all). It begins as zeros.
-        /// </summary>
-        public InputColumn<T> AddInput<T>(Field field, int goal = 0, IEnumerable<string> joints = null)
-            where T : struct
-        {
-            Column column = Column.Of<T>(field, goal);
-            column.Joints.AddRange(joints ?? Enumerable.Empty<string>());
-            column.RowFloats = RowFloats(field, column.Joints.Count > 0 ? column.Joints : Problem.Rig.Joints);
-            column.Reserve(count);
-            column.Rows<T>(0, 0); // throws now if T does not fit
-            inputs.Add(column);
-            return new InputColumn<T>(this, column);
-        }
-
-        int RowFloats(Field field, IReadOnlyList<string> joints)
-        {
-            switch (field)
+            if (Count > 0)
             {
-            case Field.Position:
-            case Field.Pole:
-                return 3;
-            case Field.Rotation:
-                return 4;
-            case Field.Tool:
-            case Field.Root:
-                return 7;
-            case Field.Joints:
-            case Field.Near:
-                return joints.Sum(Problem.Rig.ValueCount);
-            case Field.Translations:
-            case Field.Scales:
-                return 3 * joints.Count;
-            case Field.Held:
-                return joints.Count;
-            default:
-                return 1;
-            }
-        }
-
-        /// <summary>Asks for a column in each answer from now on.</summary>
-        public OutputColumn<T> AddOutput<T>(Field field, int goal = 0)
-            where T : struct
-        {
-            if (goal < 0 || goal >= Math.Max(Problem.Goals.Count, 1))
-                throw new ArgumentOutOfRangeException(nameof(goal));
-            if (IsPending)
-                throw new InvalidOperationException("the crowd is pending; add outputs before sending");
-            Answer.Columns.Add(Column.Of<T>(field, goal));
-            arriving.Columns.Add(Column.Of<T>(field, goal));
-            if (!outputFields.Contains(field))
-                outputFields.Add(field);
-            return new OutputColumn<T>(this, Answer.Columns.Count - 1);
-        }
-
-        internal override void Write(Writer writer)
-        {
-            arriving.Begin(count);
-            if (count == 0)
-            {
-                // The server refuses an empty batch, but a Cancel of no call has an empty answer.
-                int cancel = writer.Begin(CancelField);
-                writer.Integer(1, NoCall);
-                writer.End(cancel);
+                WriteRows(writer, Wire.Batch);
                 return;
             }
-            int batch = writer.Begin(BatchField);
-            Problem.Write(writer, 1);
-            writer.Integer(2, count);
-            foreach (Column column in inputs)
-            {
-                int start = writer.Begin(3);
-                writer.Integer(1, (int)column.Field);
-                writer.Integer(2, column.Goal);
-                writer.Texts(3, column.Joints);
-                writer.Blob(
-                    5, MemoryMarshal.AsBytes(new Span<float>(column.Floats, 0, count * column.RowFloats)));
-                writer.End(start);
-            }
-            foreach (Field field in outputFields)
-                writer.Integer(4, (int)field);
-            writer.Flag(5, true);
-            writer.End(batch);
-        }
-
-        internal override void Read(Reader response, bool isLast)
-        {
-            if (response.Find(TableField))
-                arriving.Append(response.Message);
-            if (!isLast)
-                return;
-            Table old = Answer;
-            Answer = arriving;
-            arriving = old;
+            // The server refuses an empty batch, but a Cancel of no call has an empty answer.
+            int cancel = writer.Begin(Wire.Cancel);
+            writer.Integer(1, NoCall);
+            writer.End(cancel);
         }
     }
 }

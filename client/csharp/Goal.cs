@@ -94,6 +94,9 @@ namespace Ikd
         public string Link { get; set; }
         public double? Swivel { get; set; }
         public double? Alpha { get; set; }
+
+        /// <summary>Blender's rule, in which Swivel is its Pole Angle.</summary>
+        public bool Blender { get; set; }
         public string Shoulder { get; set; }
         public string Elbow { get; set; }
         public string Wrist { get; set; }
@@ -107,6 +110,7 @@ namespace Ikd
             writer.Text(4, Link);
             writer.Number(5, Swivel);
             writer.Number(6, Alpha);
+            writer.Flag(7, Blender);
             writer.Text(8, Shoulder);
             writer.Text(9, Elbow);
             writer.Text(10, Wrist);

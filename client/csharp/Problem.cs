@@ -4,49 +4,6 @@ using System.Numerics;
 
 namespace Ikd
 {
-    /// <summary>The rest pose, overlaid by the clip at Time, overlaid by the values.</summary>
-    public sealed class Pose
-    {
-        /// <summary>Those that have values. Empty: all, in the order of Rig.Joints.</summary>
-        public List<string> Joints { get; } = new List<string>();
-
-        /// <summary>Each joint's, one after another. A bone has its local rotation: x, y, z, w.</summary>
-        public List<double> Values { get; } = new List<double>();
-        public string Clip { get; set; }
-        public double? Time { get; set; }
-        public List<string> Translated { get; } = new List<string>();
-        public List<double> Translations { get; } = new List<double>();
-        public List<string> Scaled { get; } = new List<string>();
-        public List<double> Scales { get; } = new List<double>();
-
-        internal void Write(Writer writer, int field)
-        {
-            int start = writer.Begin(field);
-            writer.Texts(1, Joints);
-            writer.Numbers(2, Values);
-            writer.Text(3, Clip);
-            writer.Number(4, Time);
-            writer.Texts(5, Translated);
-            writer.Numbers(6, Translations);
-            writer.Texts(7, Scaled);
-            writer.Numbers(8, Scales);
-            writer.End(start);
-        }
-
-        internal void Read(Reader reader)
-        {
-            reader.CopyNames(1, Joints);
-            reader.CopyNumbers(2, Values);
-            reader.CopyNames(5, Translated);
-            reader.CopyNumbers(6, Translations);
-            reader.CopyNames(7, Scaled);
-            reader.CopyNumbers(8, Scales);
-            Reader time = reader;
-            Time = time.Find(4) ? time.Number() : (double?)null;
-            Clip = reader.Find(3) ? reader.TextLike(Clip) : null;
-        }
-    }
-
     public enum Search
     {
         Default = 0,
@@ -92,6 +49,9 @@ namespace Ikd
         /// <summary>Answer with only the joints that the goals can move.</summary>
         public bool MovedOnly { get; set; }
 
+        /// <summary>Fill in a solution's Singularity, Margin and Configuration.</summary>
+        public bool Diagnose { get; set; }
+
         internal void Write(Writer writer, int field)
         {
             int problem = writer.Begin(field);
@@ -127,6 +87,7 @@ namespace Ikd
             writer.Integer(6, unchecked((long)RandomSeed));
             writer.Texts(7, Configuration);
             writer.Flag(8, MovedOnly);
+            writer.Flag(9, Diagnose);
             writer.End(options);
             writer.End(problem);
         }

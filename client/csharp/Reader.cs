@@ -1,18 +1,12 @@
 using System;
 using System.Collections.Generic;
+using System.IO;
 using System.Numerics;
 using System.Runtime.InteropServices;
 using System.Text;
 
 namespace Ikd
 {
-    internal enum WireType
-    {
-        Varint = 0,
-        Fixed64 = 1,
-        Sized = 2,
-    }
-
     /// <summary>
     /// Walks the fields of a message that libikclient has checked and packed: each is whole, and
     /// repeated numbers come in one run.
@@ -36,7 +30,7 @@ namespace Ikd
         public ulong Integer { get; private set; }
         public ReadOnlySpan<byte> Blob => new ReadOnlySpan<byte>(bytes, start, next - start);
         public Reader Message => new Reader(bytes, start, next);
-        public string Text => Encoding.UTF8.GetString(bytes, start, next - start);
+        string Text => Encoding.UTF8.GetString(bytes, start, next - start);
         public bool HasMore => next < end;
 
         public ulong ReadVarint()
@@ -58,7 +52,9 @@ namespace Ikd
             ulong tag = ReadVarint();
             var type = (WireType)(tag & 7);
             Field = (int)(tag >> 3);
-            Integer = type == WireType.Fixed64 ? sizeof(double) : ReadVarint();
+            Integer = type == WireType.Fixed64   ? sizeof(double)
+                      : type == WireType.Fixed32 ? sizeof(float)
+                                                 : ReadVarint();
             start = next;
             next += type == WireType.Varint ? 0 : (int)Integer;
             return true;
@@ -73,12 +69,38 @@ namespace Ikd
             return false;
         }
 
-        public int NumberCount => (next - start) / sizeof(double);
+        int NumberCount => (next - start) / sizeof(double);
         public double Number(int index = 0) => MemoryMarshal.Read<double>(Blob.Slice(8 * index));
         public Vector3 Vector => new Vector3((float)Number(0), (float)Number(1), (float)Number(2));
         public Quaternion Rotation => new Quaternion(Vector, (float)Number(3));
 
-        /// <summary>Replaces a list with every number of a field. The reader does not move.</summary>
+        // ---- By a field's number. The reader does not move. --------------------------------------------
+
+        Reader? At(int field)
+        {
+            Reader reader = this;
+            return reader.Find(field) ? reader : (Reader?)null;
+        }
+
+        public ulong IntegerOf(int field) => At(field)?.Integer ?? 0;
+        public double? NumberOf(int field) => At(field)?.Number();
+
+        /// <summary>Returns `old` itself if that is the same text, and so makes no garbage.</summary>
+        public string TextOf(int field, string old = null) => At(field)?.TextLike(old);
+
+        /// <summary>An absent message is read as an empty one.</summary>
+        public Reader MessageOf(int field) => At(field)?.Message ?? new Reader(bytes, 0, 0);
+
+        public Reader Require(int field) => At(field)?.Message ??
+                                            throw new InvalidDataException("it is another call's");
+
+        public IEnumerable<Reader> MessagesOf(int field)
+        {
+            for (Reader reader = this; reader.Find(field);)
+                yield return reader.Message;
+        }
+
+        /// <summary>Replaces a list with every number of a field.</summary>
         public void CopyNumbers(int field, List<double> numbers)
         {
             numbers.Clear();
@@ -101,8 +123,7 @@ namespace Ikd
             names.RemoveRange(count, names.Count - count);
         }
 
-        /// <summary>The field's text: the old string itself, if that is the same.</summary>
-        public string TextLike(string old) => IsText(old) ? old : Text;
+        string TextLike(string old) => IsText(old) ? old : Text;
 
         unsafe bool IsText(string text)
         {

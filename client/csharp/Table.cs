@@ -1,20 +1,25 @@
 using System;
 using System.Collections.Generic;
+using System.IO;
 using System.Runtime.InteropServices;
 
 namespace Ikd
 {
-    /// <summary>A crowd's answer, put together from the tables that it arrives in.</summary>
+    /// <summary>A batch's answer, put together from the tables that it arrives in.</summary>
     internal sealed class Table
     {
         public int Count;
         public Status[] Statuses = Array.Empty<Status>();
         public readonly List<Column> Columns = new List<Column>();
+        public readonly List<BakeEvent> Events = new List<BakeEvent>();
+        int expectedCount;
 
         /// <summary>Empties it, and makes room for an answer.</summary>
         public void Begin(int rows)
         {
             Count = 0;
+            expectedCount = rows;
+            Events.Clear();
             if (rows > Statuses.Length)
                 Statuses = new Status[Math.Max(rows, 2 * Statuses.Length)];
             foreach (Column column in Columns)
@@ -24,24 +29,33 @@ namespace Ikd
         public void Append(Reader table)
         {
             int first = Count;
-            Reader statuses = table;
-            if (!statuses.Find(3))
-                return;
-            for (Reader run = statuses.Message; run.HasMore;)
+            for (Reader run = table.MessageOf(3); run.HasMore;)
                 Statuses[Count++] = (Status)run.ReadVarint();
-            while (table.Find(4))
-                AppendColumn(table.Message, first);
+            while (table.Next())
+            {
+                if (table.Field == 4 && Count > first)
+                    AppendColumn(table.Message, first);
+                else if (table.Field == 5)
+                    Events.Add(new BakeEvent(table.Message));
+            }
+        }
+
+        public void End()
+        {
+            if (Count != expectedCount)
+                throw new InvalidDataException($"it has {Count} of {expectedCount} rows");
         }
 
         void AppendColumn(Reader message, int firstRow)
         {
-            Reader field = message, goal = message, floats = message;
-            if (!field.Find(1) || !floats.Find(5))
+            var field = (Field)message.IntegerOf(1);
+            int goal = (int)message.IntegerOf(2);
+            Reader floats = message;
+            if (!floats.Find(5))
                 return;
-            int goalNumber = goal.Find(2) ? (int)goal.Integer : 0;
             foreach (Column column in Columns)
             {
-                if (column.Field != (Field)field.Integer || column.Goal != goalNumber)
+                if (column.Field != field || column.Goal != goal)
                     continue;
                 if (firstRow == 0)
                     message.CopyNames(3, column.Joints);

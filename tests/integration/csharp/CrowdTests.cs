@@ -48,12 +48,13 @@ static class CrowdTests
             Equal(crowd.Statuses.ToArray().Count(status => status == Status.Reached), 5000);
             Require(handErrors.Span.ToArray().Max() < 1e-5 && footErrors.Span.ToArray().Min() > 1,
                     "each goal's own errors");
+            Equal(handErrors.Joints.Count, 0);
             for (int row = 0; row < crowd.Count; row += 499)
             {
                 var pose = new Pose();
                 pose.Joints.AddRange(joints.Joints);
                 pose.Values.AddRange(joints.Row(row).ToArray().Select(value => (double)value));
-                Near(client.Forward(character, pose)["left_hand"].Position, Hand(row));
+                Near(Place(client, character, pose, "left_hand"), Hand(row));
             }
         }
     }
@@ -95,6 +96,7 @@ static class CrowdTests
             Throws<ArgumentException>(() => crowd.AddInput<int>(Field.Clip));
             Throws<ArgumentException>(() => crowd.AddInput<float>(Field.Joints, joints: new[] { "wing" }));
             Throws<ArgumentOutOfRangeException>(() => crowd.AddOutput<float>(Field.Miss, goal: 2));
+            Throws<ArgumentOutOfRangeException>(() => crowd.AddOutput<float>(Field.Joints, goal: 1));
             Equal(crowd.AddInput<Quaternion>(Field.Joints, joints: new[] { "neck", "head" }).Span.Length, 4);
         }
     }

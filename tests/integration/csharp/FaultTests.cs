@@ -3,6 +3,7 @@ using System.IO;
 using System.Net;
 using System.Net.Sockets;
 using System.Threading;
+using System.Threading.Tasks;
 using Ikd;
 using static Test;
 
@@ -13,16 +14,58 @@ static class FaultTests
         using (Client client = Connect())
         {
             // With a limit, it is not the rig that the daemon has in its folder.
-            var limit = new JointLimit { Joint = "joint_1", Upper = 1 };
-            Rig arm =
-                client.LoadRig(File.ReadAllBytes("examples/rigs/spherical_wrist.urdf"), new[] { limit });
+            var setup = new RigSetup { Limits = { ["joint_1"] = new Limit { Upper = 1 } } };
+            Rig arm = client.DeriveRig(client.GetRig("spherical_wrist"), setup);
             Console.WriteLine("restart the daemon");
             while (!File.Exists("restarted"))
                 Thread.Sleep(10);
             using (Client stranger = Connect())
                 Fails(ErrorCode.UnknownRig, "", () => stranger.Run(Reach(arm)));
-            Equal(client.Run(Reach(arm)).Status, Status.Reached);
+            Equal(client.Run(Reach(arm)).Solution.Status, Status.Reached);
         }
+    }
+
+    // Greets, and then answers each request with one response's field.
+    static void Pretend(TcpListener listener, byte[] body)
+    {
+        byte[] greeting = { 11 << 3 | 2, 0 };
+        using (TcpClient peer = listener.AcceptTcpClient())
+        {
+            NetworkStream stream = peer.GetStream();
+            var input = new BinaryReader(stream);
+            foreach (byte[] answer in new[] { greeting, body })
+            {
+                byte[] request = input.ReadBytes(IPAddress.NetworkToHostOrder(input.ReadInt32()));
+                var id = new Writer();
+                id.Integer(1, (long)new Reader(request, 0, request.Length).IntegerOf(1));
+                stream.Write(BitConverter.GetBytes(IPAddress.HostToNetworkOrder(id.Size + answer.Length)), 0,
+                             4);
+                stream.Write(id.Bytes, 0, id.Size);
+                stream.Write(answer, 0, answer.Length);
+            }
+        }
+    }
+
+    static void AssertMisfits(Call call, params byte[] body)
+    {
+        var listener = new TcpListener(IPAddress.Loopback, 0);
+        listener.Start();
+        Task pretender = Task.Run(() => Pretend(listener, body));
+        using (var client = new Client(new ClientOptions { Address = listener.LocalEndpoint.ToString() }))
+            Fails(ErrorCode.BadResponse, "does not fit", () => client.Run(call));
+        pretender.Wait();
+        listener.Stop();
+    }
+
+    public static void AnAnswerThatDoesNotFitEndsItsCall()
+    {
+        Problem problem;
+        using (Client client = Connect()) problem = Reach(client.GetRig("spherical_wrist")).Problem;
+        var crowd = new Crowd(problem, 2);
+        AssertMisfits(new Solve(problem));
+        AssertMisfits(crowd, 0x82, 1, 3, 0x1A, 1, 1);       // a table of one row
+        AssertMisfits(crowd, 0x82, 1, 5, 0x1A, 3, 1, 1, 1); // and of three
+        Equal(crowd.Statuses.Length, 0);
     }
 
     public static void ASilentOrAbsentServerFailsTheCall()
@@ -41,6 +84,7 @@ static class FaultTests
                 Fails(ErrorCode.Unreachable, "greeting", () => client.GetRig("character"));
 
             options.ConnectTimeout = TimeSpan.MaxValue;
+            options.Retry = Timeout.InfiniteTimeSpan;
             options.Timeout = TimeSpan.FromMilliseconds(20);
             using (var client = new Client(options))
                 Fails(ErrorCode.TimedOut, "20 ms", () => client.GetRig("character"));

@@ -58,8 +58,9 @@ static class SchemaTests
                   "stretch: 6 solver: CCD");
 
         var pole = new Pole { Link = "l", Swivel = 1, Alpha = 2, Shoulder = "s", Elbow = "e", Wrist = "w" };
-        Equal(Decode("Pole", pole.Write),
-              "space: WORLD link: \"l\" swivel: 1 alpha: 2 shoulder: \"s\" elbow: \"e\" wrist: \"w\"");
+        pole.Blender = true;
+        Equal(Decode("Pole", pole.Write), "space: WORLD link: \"l\" swivel: 1 alpha: 2 blender: true " +
+                                              "shoulder: \"s\" elbow: \"e\" wrist: \"w\"");
     }
 
     public static void AProblemHasTheSchemasFields()
@@ -70,7 +71,7 @@ static class SchemaTests
             new Pose { Translated = { "t" }, Translations = { 3 }, Scaled = { "s" }, Scales = { 4 } };
         problem.Root = new Placement { Scale = Vector3.One };
         problem.Held.Add("h");
-        problem.HoldSlides = problem.MovedOnly = true;
+        problem.HoldSlides = problem.MovedOnly = problem.Diagnose = true;
         problem.Stiffness["k"] = 0.5;
         problem.Body = "b";
         problem.BodyFreedom = Vector3.UnitY;
@@ -88,33 +89,49 @@ static class SchemaTests
                   "stiffness { joint: \"k\" value: 0.5 } body { joint: \"b\" freedom: 0, 1, 0 } " +
                   "options { search: ANY position_tolerance: 1 rotation_tolerance: 2 max_step: 3 " +
                   "max_iterations: 4 random_seed: 18446744073709551615 configuration: \"front\" " +
-                  "moved_only: true }");
+                  "moved_only: true diagnose: true }");
     }
 
-    public static void ALimitHasTheSchemasFields()
+    public static void ASetupHasTheSchemasFields()
     {
-        var limit = new JointLimit { Joint = "j", Lower = 1, Upper = 2, HingeAxis = Vector3.UnitX, Cone = 3 };
+        var limit = new Limit { Lower = 1, Upper = 2, Velocity = 4, HingeAxis = Vector3.UnitX, Cone = 3 };
         limit.ConeAxis = Vector3.UnitY;
         limit.AxisLower = Vector3.UnitZ;
         limit.AxisUpper = Vector3.One;
-        Equal(Decode("JointLimit", limit.Write),
-              "joint: \"j\" limit { lower: 1 upper: 2 hinge_axis: 1, 0, 0 cone: 3 cone_axis: 0, 1, 0 " +
-                  "axis_lower: 0, 0, 1 axis_upper: 1, 1, 1 }");
+        var setup = new RigSetup { Tip = "t", IgnoreLimits = true, Limits = { ["j"] = limit } };
+        Equal(
+            Decode("RigSetup", setup.Write),
+            "tip: \"t\" ignore_limits: true limits { joint: \"j\" limit { lower: 1 upper: 2 velocity: 4 " +
+                "hinge_axis: 1, 0, 0 cone: 3 cone_axis: 0, 1, 0 axis_lower: 0, 0, 1 axis_upper: 1, 1, 1 } }");
     }
 
-    public static void EnumsHaveTheSchemasNumbers()
+    // A later libikclient passes on the fields of its later schema.
+    public static void FieldsOfEveryWireTypeAreSkipped()
     {
-        string schema = File.ReadAllText(Folder + "/ikd.proto").Replace("_", "");
+        byte[] message = { 0x08, 0x80, 1, 0x11, 1,    2, 3, 4, 5, 6,    7,
+                           8,    0x1A, 1, 9,    0x25, 9, 9, 9, 9, 0x28, 42 };
+        Equal(new Reader(message, 0, message.Length).IntegerOf(5), 42UL);
+    }
+
+    // Such as "unknown=0 reached=1".
+    static string ValuesOf(Match declaration) => Regex
+                                                     .Replace(declaration.Groups[2].Value,
+                                                              @"//.*|STATUS|[\s_]", "")
+                                                     .TrimEnd(';')
+                                                     .Replace(';', ' ')
+                                                     .ToLower();
+
+    public static void EnumsHaveTheSchemasValues()
+    {
+        Match[] declarations =
+            Regex.Matches(File.ReadAllText(Folder + "/ikd.proto"), @"enum (\w+) {([^}]*)").ToArray();
         foreach (Type type in typeof(Client).Assembly.GetExportedTypes().Where(type => type.IsEnum))
         {
-            string name = Regex.Replace(type.Name, "^(Goal|Error)", "");
-            string body = Regex.Match(schema, $"enum {name} {{[^}}]*").Value;
-            foreach (object value in Enum.GetValues(type))
-            {
-                bool isListed =
-                    Regex.IsMatch(body, $@"\b{value}(Status)? = {(int)value};", RegexOptions.IgnoreCase);
-                Require(isListed || (int)value < 0, $"{type.Name}.{value} in the schema");
-            }
+            var own = Enum.GetValues(type).Cast<object>().Where(value => (int)value >= 0);
+            string values = string.Join(" ", own.Select(value => $"{value}={(int)value}")).ToLower();
+            Require(declarations.Any(each => type.Name.EndsWith(each.Groups[1].Value) &&
+                                             ValuesOf(each) == values),
+                    $"{type.Name} to be as in the schema");
         }
     }
 }

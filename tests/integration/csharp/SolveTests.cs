@@ -17,16 +17,62 @@ static class SolveTests
             Solve solve = Reach(arm);
             solve.Problem.Root = new Placement { Position = new Vector3(0.05f, 0, 0) };
             client.Run(solve);
-            Equal(solve.Status, Status.Reached);
-            Equal(solve.Pose.Values.Count, arm.Joints.Count);
-            Near(client.Forward(arm, solve.Pose, solve.Problem.Root)["tool"].Position,
-                 new Vector3(0.35f, 0.1f, 0.4f));
+            Equal(solve.Solution.Status, Status.Reached);
+            Equal(solve.Solution.Pose.Values.Count, arm.Joints.Count);
+            var forward = new Forward(arm) { Pose = solve.Solution.Pose, Root = solve.Problem.Root };
+            Equal(client.Run(forward).Placements.Count, arm.Links.Count);
+            Equal(arm.Links.Last().Name, arm.Tip);
+            Near(forward.Placements.Last().Position, new Vector3(0.35f, 0.1f, 0.4f));
 
             solve.Problem.Goals[0].Position = new Vector3(10, 0, 0);
-            GoalResult result = client.Run(solve).Results.Single();
-            Equal(solve.Status, Status.Closest);
+            GoalResult result = client.Run(solve).Solution.Goals.Single();
+            Equal(solve.Solution.Status, Status.Closest);
             Equal(result.Miss, Miss.OutOfReach);
             Require(result.PositionError > 8 && result.RotationError == 0, "a miss in position alone");
+        }
+    }
+
+    public static void EverySolutionIsListed()
+    {
+        using (Client client = Connect())
+        {
+            Rig arm =
+                client.DeriveRig(client.GetRig("spherical_wrist"), new RigSetup { IgnoreLimits = true });
+            var goal =
+                new Goal { Position = new Vector3(0.35f, 0.1f, 0.4f), Rotation = new Quaternion(0, 1, 0, 0) };
+            var search =
+                new FindSolutions(new Problem(arm, goal) { Diagnose = true }) { Budget = TimeSpan.Zero };
+            client.Run(search);
+            Require(search.IsComplete && !search.IsOverBudget && search.Closest == null, "a whole list");
+            Equal(search.Solutions.Select(each => string.Join(" ", each.Configuration)).Distinct().Count(),
+                  8);
+            foreach (Solution solution in search.Solutions)
+            {
+                Near(Place(client, arm, solution.Pose, "tool"), goal.Position.Value);
+                Require(solution.Singularity == SingularityKind.None && solution.Margin > 0,
+                        "no singularity");
+            }
+            Equal(Garbage(() => client.Run(search)), 0L);
+
+            search.MaxSolutions = 3;
+            Require(client.Run(search).Solutions.Count() == 3 && !search.IsComplete, "part of the list");
+            Throws<ArgumentOutOfRangeException>(() => search.Solutions[3].ToString());
+            goal.Position = new Vector3(10, 0, 0);
+            Equal(client.Run(search).Solutions.Count, 0);
+            Equal(search.Closest.Goals[0].Miss, Miss.OutOfReach);
+        }
+    }
+
+    public static void APoleReportsItsSwivel()
+    {
+        using (Client client = Connect())
+        {
+            var hand =
+                new Goal { Tip = "left_hand", Position = new Vector3(0.25f, 1.3f, 0.3f), ChainLength = 3 };
+            hand.Pole = new Pole { Direction = -Vector3.UnitY, Swivel = 0.5 };
+            Solve solve = client.Run(new Solve(new Problem(client.GetRig("character"), hand)));
+            Require(Math.Abs(solve.Solution.Goals[0].Swivel.Value - 0.5) < 1e-6,
+                    "the swivel that was asked for");
         }
     }
 
@@ -37,18 +83,24 @@ static class SolveTests
         bones.Add(new Link { Name = "shoulder" });
         bones.Add(new Link { Name = "肘", Parent = "shoulder", Local = along });
         bones.Add(new Link { Name = "hand", Parent = "肘", Local = along });
-        var elbow = new JointLimit { Joint = "肘", HingeAxis = Vector3.UnitZ, Lower = 0, Upper = 1 };
+        var elbow = new Limit { HingeAxis = Vector3.UnitZ, Lower = 0, Upper = 1 };
         using (Client client = Connect())
         {
-            Rig free = client.LoadSkeleton(bones), limited = client.LoadSkeleton(bones, new[] { elbow });
-            Equal(string.Join(" ", free.Joints), "shoulder 肘 hand");
+            Rig free = client.LoadSkeleton(bones);
+            Rig limited = client.LoadSkeleton(bones, new RigSetup { Limits = { ["肘"] = elbow } });
+            Equal(string.Join(" ", free.Joints.Select(joint => joint.Name)), "shoulder 肘 hand");
+            Equal(free.GetJoint("肘").Type, JointType.Ball);
+            Equal(free.GetJoint("肘").Link, "肘");
+            Equal(free.Links[0].Local.Rotation, Quaternion.Identity);
             Equal(free.Links[2].Parent, "肘");
             Near(free.Links[2].Local.Position, Vector3.UnitX);
 
             var goal = new Goal { Tip = "hand", Position = new Vector3(1, 0.5f, 0) };
             Solve solve = client.Run(new Solve(new Problem(free, goal)));
-            Near(client.Forward(free, solve.Pose)["hand"].Position, goal.Position.Value);
-            Equal(client.Run(new Solve(new Problem(limited, goal))).Results[0].Miss, Miss.JointLimits);
+            Near(Place(client, free, solve.Solution.Pose, "hand"), goal.Position.Value);
+            GoalResult result = client.Run(new Solve(new Problem(limited, goal))).Solution.Goals[0];
+            Equal(result.Miss, Miss.JointLimits);
+            Equal(result.Joints.Single(), "肘");
         }
     }
 
@@ -60,7 +112,7 @@ static class SolveTests
             "<mujoco><worldbody><body name='b'><joint name='j'/></body></worldbody></mujoco>");
         using (Client client = Connect())
         {
-            Equal(client.LoadRig(model, files: files).Joints.Single(), "j");
+            Equal(client.LoadRig(model, files: files).Joints.Single().Name, "j");
             Fails(ErrorCode.BadRig, "arm.xml", () => client.LoadRig(model));
         }
     }
@@ -73,7 +125,7 @@ static class SolveTests
             Solve solve = client.Run(Reach(client.GetRig("spherical_wrist")));
             solve.Problem.Goals[0].Tip = "nose";
             Fails(ErrorCode.InvalidArgument, "nose", () => client.Run(solve));
-            Equal(solve.Status, Status.Reached);
+            Equal(solve.Solution.Status, Status.Reached);
 
             solve.Problem.Goals[0].Tip = "tool\0nose";
             Throws<ArgumentException>(() => client.Send(solve));
@@ -122,11 +174,14 @@ static class SolveTests
             var hand = new Goal { Tip = "left_hand", Position = new Vector3(0, 0.01f, 0),
                                   PositionSpace = GoalSpace.Additive };
             var solve = new Solve(new Problem(character, hand) { MovedOnly = true });
-            solve.Problem.Start = new Pose { Clip = character.Clips[0] };
+            solve.Problem.Start =
+                new Pose { Clip = character.Clips[0].Name, Time = character.Clips[0].Duration / 2 };
             solve.Problem.Stiffness["left_shoulder"] = 0.5;
-            solve.Problem.Near = solve.Pose;
-            Equal(Garbage(() => client.Run(solve)), 0L);
-            Require(solve.Pose.Joints.Contains("left_forearm"), "the names of the moved joints");
+            solve.Problem.Near = solve.Solution.Pose;
+            var forward = new Forward(character, "left_hand") { Pose = solve.Solution.Pose };
+            Equal(Garbage(() => client.Run(solve)) + Garbage(() => client.Run(forward)), 0L);
+            Require(solve.Solution.Pose.Time > 0, "the time in the clip");
+            Require(solve.Solution.Pose.Joints.Contains("left_forearm"), "the names of the moved joints");
             Require(Garbage(() => client.GetRig("character")) > 0, "that garbage can be seen");
         }
     }

@@ -1,4 +1,5 @@
 using System;
+using System.Linq;
 using System.Numerics;
 using System.Reflection;
 using System.Threading;
@@ -40,6 +41,9 @@ static class Test
     public static Solve Reach(Rig arm) =>
         new Solve(new Problem(arm, new Goal { Position = new Vector3(0.35f, 0.1f, 0.4f) }));
 
+    public static Vector3 Place(Client client, Rig rig, Pose pose, string link) =>
+        client.Run(new Forward(rig, link) { Pose = pose }).Placements.Single().Position;
+
     public static Call Await(Client client)
     {
         Call call;
@@ -57,8 +61,8 @@ static class Test
     public static void Equal<T>(T actual, T expected) => Require(Equals(actual, expected),
                                                                  $"{expected}, not {actual}");
 
-    public static void Near(Vector3? actual, Vector3 expected, float tolerance = 1e-4f) =>
-        Require(Vector3.Distance(actual.Value, expected) <= tolerance, $"{expected}, not {actual}");
+    public static void Near(Vector3 actual, Vector3 expected, float tolerance = 1e-4f) =>
+        Require(Vector3.Distance(actual, expected) <= tolerance, $"{expected}, not {actual}");
 
     public static T Throws<T>(Action action)
         where T : Exception

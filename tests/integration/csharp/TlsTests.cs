@@ -10,8 +10,10 @@ static class TlsTests
         ClientOptions options = Options();
         options.CaFile = caFile;
         options.Token = token;
-        using (var client = new Client(options)) return client.Run(Reach(client.GetRig("spherical_wrist")))
-            .Status;
+        using (var client = new Client(options))
+        {
+            return client.Run(Reach(client.GetRig("spherical_wrist"))).Solution.Status;
+        }
     }
 
     public static void TheCertificateAndTheTokenAreChecked()

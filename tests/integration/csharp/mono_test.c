@@ -15,7 +15,8 @@ static void begin(void) {
 }
 
 START_TEST(it_works_with_a_daemon) {
-    assert_prints(0, "passed", "mono tests.exe SchemaTests SolveTests CrowdTests SmootherTests");
+    assert_prints(0, "passed",
+                  "mono tests.exe SchemaTests SolveTests CrowdTests BakeTests SmootherTests");
 }
 END_TEST
 
