@@ -7,8 +7,8 @@ import "./styles/charts.css";
 
 import { Client } from "./api/client";
 import { Monitor } from "./charts/monitor";
+import { byId } from "./page/dom";
 import { askForToken } from "./panels/dialogs";
-import { byId } from "./panels/dom";
 import { Workspace } from "./workspace";
 
 function showTab(): void {

@@ -4,8 +4,8 @@ import type { Server } from "./api/messages";
 import { readUpload } from "./api/upload";
 import { Bench } from "./model/bench";
 import { RemoteRig, RigChanged, type RigSource } from "./model/remote";
+import { byId, oncePerFrame, setText } from "./page/dom";
 import { notify, showRequest } from "./panels/dialogs";
-import { byId, once, setText } from "./panels/dom";
 import { goalsPanel } from "./panels/goals";
 import { jointsPanel } from "./panels/joints";
 import { resultPanel } from "./panels/result";
@@ -76,7 +76,7 @@ export class Workspace {
 
     const panels = [goalsPanel, jointsPanel, resultPanel, timelinePanel].map((make) => make(bench));
     this.viewport.show(bench);
-    const refresh = once(() => {
+    const refresh = oncePerFrame(() => {
       if (this.bench !== bench) return;
       for (const refreshPanel of panels) refreshPanel();
       this.viewport.draw();

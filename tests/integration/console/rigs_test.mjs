@@ -80,6 +80,34 @@ await inBrowser({
     assert(await ui.page.locator("#notice").isHidden());
   },
 
+  async "a file is found by a path with escapes"(open) {
+    const ui = await open();
+    await ui.drop({
+      "é & tom's.xml": `<mujoco><worldbody><body><joint name="swing"/></body></worldbody></mujoco>`,
+      "cell.xml": `<mujoco><include file="parts/&#xe9; &amp; tom's.xml"/></mujoco>`,
+    });
+    assert.deepEqual([...(await ui.readings()).keys()], ["swing"]);
+
+    const buffers = [{ uri: "data/é 1.bin", byteLength: 4 }];
+    const gltf = JSON.stringify({ ...skeleton(["a", "b"], 1, "Y"), buffers });
+    await ui.drop({
+      "a.gltf": gltf.replace("/é ", "\\/\\u00e9%20"),
+      "é 1.bin": "1234",
+    });
+    assert.equal((await ui.latest("load_rig")).request.files[0].name, "data/é 1.bin");
+  },
+
+  async "a refused request does not upload the rig again"(open) {
+    const ui = await open();
+    await ui.drop({
+      "limb.gltf": JSON.stringify(skeleton(["a", "b", "c"], 1, "Y")),
+    });
+    const upload = ui.replies.load_rig;
+    await ui.enter({ X: 1e300 });
+    assert.equal(await ui.text("#status"), "No answer");
+    assert(ui.replies.load_rig === upload);
+  },
+
   async "a rig with no joints, and one with very many, are shown"(open) {
     const ui = await open();
     await ui.drop({ "stone.urdf": `<robot name="stone"><link name="stone"/></robot>` });

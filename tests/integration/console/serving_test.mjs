@@ -120,6 +120,16 @@ await inBrowser({
     }
   },
 
+  async "a daemon that has started between two readings is greeted anew"(open) {
+    const ui = await open("#metrics");
+    // The uptime always grows, but is less than the second that passes between readings.
+    let count = 0;
+    await ui.page.route("**/metrics", (route) =>
+      route.fulfill({ body: `ikd_uptime_seconds ${1 - 1 / ++count}` }),
+    );
+    await ui.page.waitForRequest((request) => count > 1 && request.url().endsWith("/hello"));
+  },
+
   async "the charts' arithmetic is right"(open) {
     const ui = await open("#metrics");
     // Each reading is two seconds after the last, with 100 more requests, evenly from 1 to 2 ms.

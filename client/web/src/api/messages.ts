@@ -109,7 +109,6 @@ export interface Server {
   version: string;
   build: string;
   maxMessageBytes: number;
-  maxGoals: number;
   rigs?: string[];
 }
 

@@ -26,22 +26,35 @@ async function textOf(file: File): Promise<string> {
   return new TextDecoder(encoding).decode(bytes);
 }
 
-function decoded(uri: string): string {
+/** `literal` is JSON, with its quotes. What cannot be decoded is left for the daemon to judge. */
+function pathOfUri(literal: string): string {
+  let path = literal;
   try {
-    return decodeURIComponent(uri);
+    path = JSON.parse(literal) as string;
+    return decodeURIComponent(path);
   } catch {
-    return uri;
+    return path;
   }
+}
+
+const ENTITIES = new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" }));
+
+function pathOfAttribute(value: string): string {
+  return value.replace(
+    /&(?:#(\d{1,6}|x[\da-f]{1,5})|(\w+));/gi,
+    (whole, code?: string, name?: string) =>
+      code ? String.fromCodePoint(Number(`0${code}`)) : (ENTITIES.get(name ?? "") ?? whole),
+  );
 }
 
 /** The paths of a glTF's buffers, and of an MJCF's includes. */
 async function referencesIn(file: File): Promise<string[]> {
   const text = RIG_FILE.test(file.name) ? await textOf(file) : "";
-  const uris = text.matchAll(/"uri"\s*:\s*"(?!data:)([^"]*)"/g);
-  const includes = text.matchAll(/<include\s+file\s*=\s*["']([^"']*)/g);
+  const uris = text.matchAll(/"uri"\s*:\s*("(?!data:)[^"]*")/g);
+  const includes = text.matchAll(/<include\s+file\s*=\s*(["'])(.*?)\1/g);
   return [
-    ...Array.from(uris, ([, uri = ""]) => decoded(uri)),
-    ...Array.from(includes, ([, path = ""]) => path),
+    ...Array.from(uris, ([, uri = ""]) => pathOfUri(uri)),
+    ...Array.from(includes, ([, , value = ""]) => pathOfAttribute(value)),
   ];
 }
 

@@ -1,8 +1,8 @@
 // One live chart, with the latest values, or those under the pointer, above it.
 import uPlot from "uplot";
-import { html, setText } from "../panels/dom";
-import { bytes } from "../panels/words";
-import { colourOf } from "../view/palette";
+import { html, setText } from "../page/dom";
+import { colourOf } from "../page/palette";
+import { bytes } from "../page/words";
 import type { Interval } from "./sample";
 import type { ChartSpec } from "./specs";
 

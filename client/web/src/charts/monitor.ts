@@ -1,6 +1,6 @@
 // Reads the daemon's metrics each second, for the charts, and so notices when it comes and goes.
 import { type Client, messageOf } from "../api/client";
-import { byId, setText } from "../panels/dom";
+import { byId, setText } from "../page/dom";
 import { Chart, WINDOW_SECONDS } from "./chart";
 import { Interval, Sample } from "./sample";
 import { CHARTS } from "./specs";
@@ -12,6 +12,10 @@ interface Reading {
   readonly time: number;
   readonly before?: Sample;
   readonly sample?: Sample;
+}
+
+function now(): number {
+  return performance.now() / 1000;
 }
 
 export class Monitor {
@@ -40,13 +44,12 @@ export class Monitor {
   }
 
   private async poll(): Promise<void> {
-    const time = performance.now() / 1000;
+    const time = now();
     let reading: Reading = { time };
     let fault = "";
     try {
       const sample = new Sample(await this.client.metrics());
-      const last = this.readings.at(-1)?.sample;
-      const before = last && last.uptime < sample.uptime ? last : undefined;
+      const before = this.sampleBefore(sample);
       const loads = "ikd_folder_loads_total";
       if (before?.sum(loads) !== sample.sum(loads)) await this.onFresh();
       reading = { time, before, sample };
@@ -58,6 +61,12 @@ export class Monitor {
     setText(byId("link-text"), fault || "Connected");
     this.readings = [...this.readings.slice(-WINDOW_SECONDS), reading];
     this.plot(reading);
+  }
+
+  /** The last one, unless the daemon has started since, as it may have while the page was hidden. */
+  private sampleBefore({ uptime }: Sample): Sample | undefined {
+    const { time = 0, sample } = this.readings.at(-1) ?? {};
+    return sample && uptime > Math.max(sample.uptime, now() - time) ? sample : undefined;
   }
 
   private plot({ time, before, sample }: Reading): void {

@@ -1,6 +1,6 @@
 // What each chart shows.
-import { bytes, count, duration } from "../panels/words";
-import type { Tone } from "../view/palette";
+import type { Tone } from "../page/palette";
+import { bytes, count, duration } from "../page/words";
 import type { Interval } from "./sample";
 
 export interface Series {

@@ -37,11 +37,14 @@ export class RemoteRig {
   /** Uploads the rig again if the daemon has forgotten it. */
   async call<Name extends keyof Calls>(call: Call<Name>): Promise<Reply<Name>> {
     const reply = await this.client.call(call).catch(async (error: unknown) => {
-      if (!(error instanceof CallError)) throw error;
-      if (error.code !== "UNKNOWN_RIG" && error.code !== "INVALID_ARGUMENT") throw error;
+      const code = error instanceof CallError ? error.code : "";
+      const isLost = code === "UNKNOWN_RIG";
+      // A name may have come to mean a rig with other joints, which an upload's id never does.
+      const mayHaveChanged = code === "INVALID_ARGUMENT" && !this.source.upload;
+      if (!isLost && !mayHaveChanged) throw error;
       const { rig } = await RemoteRig.open(this.client, this.source);
       if (rig.id !== this.rig.id) throw new RigChanged();
-      if (error.code !== "UNKNOWN_RIG") throw error;
+      if (!isLost) throw error;
       return this.client.call(call);
     });
     if (reply.rigId !== undefined && reply.rigId !== this.rig.id) throw new RigChanged();

@@ -2,7 +2,7 @@
 import { pathOf } from "../api/client";
 import { asIkctl, asJson } from "../api/export";
 import type { Bench } from "../model/bench";
-import { byId, setText } from "./dom";
+import { byId, setText } from "../page/dom";
 
 export function askForToken(wasRefused: boolean): Promise<string> {
   const dialog = byId("token-dialog") as HTMLDialogElement;

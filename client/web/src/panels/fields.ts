@@ -1,5 +1,5 @@
 // Inputs that edit one value of the problem, and follow it when it changes by other means.
-import { html, type Refresh } from "./dom";
+import { html, type Refresh } from "../page/dom";
 
 export interface Field<Element extends HTMLElement = HTMLElement> {
   readonly element: Element;

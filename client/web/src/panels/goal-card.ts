@@ -3,9 +3,9 @@ import { Euler, MathUtils, Vector3 } from "three";
 import type { GoalKind } from "../api/messages";
 import type { Bench } from "../model/bench";
 import { type Goal, goalAt, hasPosition, hasRotation, poleFor } from "../model/goal";
-import { html, iconButton, setText } from "./dom";
+import { html, iconButton, setText } from "../page/dom";
+import { degrees, isMissed, missOf, plural, threeDigits } from "../page/words";
 import { choiceField, type Field, numberField, row, sliderField } from "./fields";
-import { degrees, isMissed, missOf, plural, threeDigits } from "./words";
 
 const KINDS: [GoalKind, string][] = [
   ["POSE", "Position and rotation"],

@@ -4,7 +4,7 @@ import type { Bench } from "../model/bench";
 import type { Goal } from "../model/goal";
 import { likelyTips } from "../model/guesses";
 import type { RigLink } from "../model/rig";
-import { byId, type Refresh } from "./dom";
+import { byId, type Refresh } from "../page/dom";
 import { choiceField, type Field, row } from "./fields";
 import { goalCard } from "./goal-card";
 

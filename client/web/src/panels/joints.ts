@@ -3,9 +3,9 @@ import type { Joint } from "../api/messages";
 import type { Bench } from "../model/bench";
 import { rotationOf } from "../model/posture";
 import { isTurning } from "../model/rig";
-import { byId, html, iconButton, type Refresh, setText } from "./dom";
+import { byId, html, iconButton, type Refresh, setText } from "../page/dom";
+import { degrees, plural, threeDigits } from "../page/words";
 import { type Field, sliderField } from "./fields";
-import { degrees, plural, threeDigits } from "./words";
 
 function rangeOf(joint: Joint): [number, number] {
   const [rest = 0] = joint.rest;

@@ -1,8 +1,8 @@
 // The answer's status, and the way through all solutions.
 import { messageOf } from "../api/client";
 import type { Bench } from "../model/bench";
-import { byId, type Refresh, setText } from "./dom";
-import { duration, isMissed, missOf, plain } from "./words";
+import { byId, type Refresh, setText } from "../page/dom";
+import { duration, isMissed, missOf, plain } from "../page/words";
 
 const STATUSES = new Map([
   ["REACHED", "Reached"],

@@ -1,7 +1,7 @@
 // The ways to choose a rig: the daemon's list, the file dialog, and dropping files on the page.
 import type { RemoteRig, RigSource } from "../model/remote";
-import { byId, html, setText } from "./dom";
-import { plural } from "./words";
+import { byId, html, setText } from "../page/dom";
+import { plural } from "../page/words";
 
 export class RigPicker {
   private readonly select = byId("rig") as HTMLSelectElement;

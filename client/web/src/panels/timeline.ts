@@ -1,7 +1,7 @@
 // Chooses, scrubs and plays the clip that the goals are solved on top of.
 import type { Clip } from "../api/messages";
 import type { Bench } from "../model/bench";
-import { byId, html, iconButton, type Refresh, setText } from "./dom";
+import { byId, html, iconButton, type Refresh, setText } from "../page/dom";
 import { choiceField, sliderField } from "./fields";
 
 export function timelinePanel(bench: Bench): Refresh {

@@ -12,10 +12,9 @@ import {
 } from "three";
 import type { Joint } from "../api/messages";
 import type { Bench } from "../model/bench";
-import { bodyLinks } from "../model/guesses";
 import { isFloating, isTurning, type RigLink } from "../model/rig";
+import { colourOf } from "../page/palette";
 import { girthsOf } from "./girth";
-import { colourOf } from "./palette";
 import { Shapes } from "./shapes";
 
 function lathe(sides: number, ...profile: [number, number][]): LatheGeometry {
@@ -43,12 +42,13 @@ export class Figure extends Group {
 
   constructor(
     private readonly bench: Bench,
+    body: RigLink[],
     size: number,
     flatten: Matrix4,
   ) {
     super();
     const { rig } = bench;
-    this.body = new Set(bodyLinks(rig));
+    this.body = new Set(body);
     this.girths = girthsOf(bench.posture, size);
     const capacity = rig.links.reduce((sum, { joints }) => sum + 2 + joints.length, 0);
     const sides = capacity > 1000 ? 8 : 24;

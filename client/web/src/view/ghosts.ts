@@ -2,29 +2,34 @@
 import { BufferGeometry, LineBasicMaterial, LineSegments } from "three";
 import type { Answer } from "../model/answer";
 import type { Bench } from "../model/bench";
-import { bodyLinks } from "../model/guesses";
-import { colourOf } from "./palette";
+import type { RigLink } from "../model/rig";
+import { colourOf } from "../page/palette";
 
 export class Ghosts extends LineSegments {
+  /** Of each line in turn. */
+  private readonly ends: RigLink[];
   private drawn?: Answer;
 
-  constructor(private readonly bench: Bench) {
+  constructor(
+    private readonly bench: Bench,
+    body: RigLink[],
+  ) {
     const look = { color: colourOf("chain"), transparent: true, opacity: 0.4 };
     super(new BufferGeometry(), new LineBasicMaterial(look));
+    const links = new Set(body);
+    this.ends = body.flatMap((link) =>
+      link.parent && links.has(link.parent) ? [link.parent, link] : [],
+    );
   }
 
   update(): void {
-    const { answer, rig } = this.bench;
+    const { answer } = this.bench;
     this.visible = answer.outcomes.length > 1;
     if (!this.visible || answer === this.drawn) return;
     this.drawn = answer;
-    const body = new Set(bodyLinks(rig));
-    const ends = [...body].flatMap((link) =>
-      link.parent && body.has(link.parent) ? [link.parent, link] : [],
-    );
     this.geometry.dispose();
     this.geometry = new BufferGeometry().setFromPoints(
-      answer.outcomes.flatMap(({ posture }) => ends.map((link) => posture.of(link).position)),
+      answer.outcomes.flatMap(({ posture }) => this.ends.map((link) => posture.of(link).position)),
     );
   }
 }

@@ -9,7 +9,7 @@ import {
   type Vector3,
 } from "three";
 import type { UpAxis } from "../model/guesses";
-import { colourOf } from "./palette";
+import { colourOf } from "../page/palette";
 
 /** The largest of 1, 2 or 5 times a power of ten that is at most `length`. */
 function roundLength(length: number): number {

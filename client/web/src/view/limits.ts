@@ -14,12 +14,12 @@ import type { Joint, Limit } from "../api/messages";
 import type { Bench } from "../model/bench";
 import { type Posture, vectorOf } from "../model/posture";
 import { isTurning, type RigLink } from "../model/rig";
-import { colourOf } from "./palette";
+import { colourOf } from "../page/palette";
 
 const STEPS = 48;
 
 /** The edge of a range, and the pointer that must stay inside it, in the joint's frame. */
-interface Range {
+interface Outline {
   readonly edge: Vector3[];
   readonly pointer: Vector3;
 }
@@ -35,7 +35,7 @@ function across(axis: Vector3, wanted = new Vector3()): Vector3 {
   return (projected.find((choice) => choice.length() > 0.2) ?? wanted).normalize();
 }
 
-function sector(axis: Vector3, lower: number, upper: number, bone: Vector3): Range {
+function sector(axis: Vector3, lower: number, upper: number, bone: Vector3): Outline {
   const pointer = across(axis, bone);
   const arc = sweep(lower, Math.min(upper, lower + 2 * Math.PI), (angle) =>
     pointer.clone().applyAxisAngle(axis, angle),
@@ -43,14 +43,14 @@ function sector(axis: Vector3, lower: number, upper: number, bone: Vector3): Ran
   return { pointer, edge: [new Vector3(), ...arc, new Vector3()] };
 }
 
-function cone(axis: Vector3, halfAngle: number): Range {
+function cone(axis: Vector3, halfAngle: number): Outline {
   const rim = axis.clone().applyAxisAngle(across(axis), Math.min(halfAngle, Math.PI));
   const edge = sweep(0, 2 * Math.PI, (angle) => rim.clone().applyAxisAngle(axis, angle));
   return { pointer: axis, edge };
 }
 
 /** Ranges about X and Z bound those parts of the rotation vector that swings Y. */
-function box({ axisLower = [], axisUpper = [] }: Limit): Range {
+function box({ axisLower = [], axisUpper = [] }: Limit): Outline {
   const bound = (value: number | string): number => MathUtils.clamp(+value, -Math.PI, Math.PI);
   const [x0 = -Math.PI, , z0 = -Math.PI] = axisLower.map(bound);
   const [x1 = Math.PI, , z1 = Math.PI] = axisUpper.map(bound);
@@ -65,7 +65,7 @@ function box({ axisLower = [], axisUpper = [] }: Limit): Range {
   return { pointer: new Vector3(0, 1, 0), edge };
 }
 
-function angularRange(posture: Posture, joint: Joint, limit: Limit): Range | undefined {
+function angularOutline(posture: Posture, joint: Joint, limit: Limit): Outline | undefined {
   const { lower = -Math.PI, upper = Math.PI, hingeAxis } = limit;
   const [rest = 0] = joint.rest;
   const bone = posture.boneOf(joint).transformDirection(posture.framesOf(joint).moved.invert());
@@ -77,15 +77,16 @@ function angularRange(posture: Posture, joint: Joint, limit: Limit): Range | und
   return sector(vectorOf(joint.axis), lower - rest, upper - rest, bone);
 }
 
-function rangeOf(posture: Posture, joint: Joint, radius: number): Range | undefined {
+function outlineOf(posture: Posture, joint: Joint, radius: number): Outline | undefined {
   const {
     limit = {},
     rest: [rest = 0],
   } = joint;
   if (joint.type !== "PRISMATIC") {
-    const range = angularRange(posture, joint, limit);
-    for (const point of range ? [range.pointer, ...range.edge] : []) point.multiplyScalar(radius);
-    return range;
+    const outline = angularOutline(posture, joint, limit);
+    for (const point of outline ? [outline.pointer, ...outline.edge] : [])
+      point.multiplyScalar(radius);
+    return outline;
   }
   if (limit.lower === undefined || limit.upper === undefined) return undefined;
   const axis = vectorOf(joint.axis);
@@ -107,7 +108,7 @@ class Dial extends Group {
 
   constructor(
     readonly joint: Joint,
-    { edge, pointer }: Range,
+    { edge, pointer }: Outline,
   ) {
     super();
     const hub = joint.type === "BALL" ? new Vector3() : (edge[0] ?? new Vector3());
@@ -142,8 +143,8 @@ export class Limits extends Group {
     const { rig, posture } = bench;
     for (const joint of rig.joints) {
       const radius = (rig.isSkeleton ? 6 : 3.6) * girthOf(rig.link(joint.link));
-      const range = rangeOf(posture, joint, radius);
-      if (range) this.dials.push(new Dial(joint, range));
+      const outline = outlineOf(posture, joint, radius);
+      if (outline) this.dials.push(new Dial(joint, outline));
     }
     for (const dial of this.dials) this.add(dial);
   }

@@ -3,8 +3,8 @@
 import { Vector2, Vector3 } from "three";
 import type { Bench } from "../model/bench";
 import { type Goal, hasPosition, hasRotation } from "../model/goal";
-import { setText, svg } from "../panels/dom";
-import { isMissed } from "../panels/words";
+import { setText, svg } from "../page/dom";
+import { isMissed } from "../page/words";
 import type { Camera } from "./camera";
 import { type Drag, dragAlong, dragAround, dragFreely } from "./drag";
 

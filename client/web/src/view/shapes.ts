@@ -10,7 +10,7 @@ import {
   Quaternion,
   Vector3,
 } from "three";
-import { colourOf } from "./palette";
+import { colourOf } from "../page/palette";
 
 const Y = new Vector3(0, 1, 0);
 

@@ -32,9 +32,9 @@ export class Stage extends Scene {
     const lowest = bounds.min[upAxis];
     const height = lowest > 0 && lowest < this.size / 8 ? 0 : lowest;
     this.ground = new Ground(upAxis, height, this.size);
-    this.figure = new Figure(bench, this.size, this.ground.flatten);
+    this.figure = new Figure(bench, this.body, this.size, this.ground.flatten);
     this.limits = new Limits(bench, (link) => this.figure.girthOf(link));
-    this.ghosts = new Ghosts(bench);
+    this.ghosts = new Ghosts(bench, this.body);
     const sky = new HemisphereLight(0xffffff, 0x303846, 1.35);
     sky.position.set(0, 0, 0)[upAxis] = 1;
     this.add(this.ground, this.figure, this.limits, this.ghosts, sky, this.lamp);

@@ -4,7 +4,7 @@ import type { Bench } from "../model/bench";
 import type { Goal } from "../model/goal";
 import { guessUp, type UpAxis } from "../model/guesses";
 import type { RigLink } from "../model/rig";
-import { byId, once, setText } from "../panels/dom";
+import { byId, oncePerFrame, setText } from "../page/dom";
 import { Camera } from "./camera";
 import { Marker } from "./marker";
 import { Stage } from "./stage";
@@ -23,7 +23,7 @@ function createRenderer(canvas: HTMLCanvasElement): WebGLRenderer | undefined {
 export class Viewport {
   private readonly surface = byId("surface");
   private readonly renderer = createRenderer(byId("canvas") as HTMLCanvasElement);
-  private readonly redraw = once(() => {
+  private readonly redraw = oncePerFrame(() => {
     this.draw();
   });
   private readonly camera = new Camera(this.surface, this.redraw);

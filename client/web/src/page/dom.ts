@@ -46,7 +46,7 @@ export function setText(element: Element, text: string): void {
 }
 
 /** Runs `action` once before the next frame, however often the result is called. */
-export function once(action: () => void): () => void {
+export function oncePerFrame(action: () => void): () => void {
   let isDue = false;
   return () => {
     if (isDue) return;
