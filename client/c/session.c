@@ -138,7 +138,8 @@ bool ikc__session_read(IkClient *client) {
         ikc__session_drop(client, transport->untrusted ? IKC_UNTRUSTED : IKC_UNREACHABLE,
                           transport->failure);
     else if (session->state == SESSION_GREETING && client->now >= session->due_at)
-        ikc__session_drop(client, IKC_UNREACHABLE, "no greeting came in time");
+        ikc__session_drop(client, IKC_UNREACHABLE,
+                          "no greeting came in time, as when this is the HTTP port");
     else
         return false;
     return true;

@@ -142,22 +142,31 @@ bool route_check_body(Route *route, const Services *services, uint64_t size) {
                          limit);
 }
 
+// Names are compared without their slash or prefix, so that /solve leads to /v1/solve.
+static bool refuse_path(Route *route, const char *name) {
+    const char *names[COUNT_OF(pages) + CALL_KIND_COUNT - 1];
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        names[i] = i < COUNT_OF(pages) ? pages[i].path + 1
+                                       : call_kind_name((CallKind)(i - COUNT_OF(pages) + 1));
+    const char *nearest = ik_nearest_name(name, names, COUNT_OF(names), sizeof *names);
+    const char *prefix = CALL_PREFIX;
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        prefix = nearest == names[i] ? "/" : prefix;
+    return REFUSE_WITH(route, NOT_FOUND, INVALID_ARGUMENT,
+                       "there is nothing at this path; the nearest is %s%s", prefix,
+                       nearest ? nearest : call_kind_name(CALL_KIND(SOLVE)));
+}
+
 static bool find_call(Route *route, const char *path) {
-    const char *names[CALL_KIND_COUNT - 1];
     bool has_prefix = strncmp(path, CALL_PREFIX, strlen(CALL_PREFIX)) == 0;
     const char *name = path + (has_prefix ? strlen(CALL_PREFIX) : *path == '/');
-    for (CallKind kind = 1; kind < CALL_KIND_COUNT; kind++) {
-        names[kind - 1] = call_kind_name(kind);
-        if (has_prefix && strcmp(name, names[kind - 1]) == 0)
+    for (CallKind kind = 1; has_prefix && kind < CALL_KIND_COUNT; kind++)
+        if (strcmp(name, call_kind_name(kind)) == 0)
             route->envelope.call = kind;
-    }
     if (route->envelope.call == CALL_KIND(CANCEL))
         return REFUSE_WITH(route, NOT_FOUND, UNSUPPORTED,
                            "over HTTP, cancel a request by closing its connection");
-    return route->envelope.call ||
-           REFUSE_WITH(route, NOT_FOUND, INVALID_ARGUMENT,
-                       "there is nothing at this path; the nearest call is " CALL_PREFIX "%s",
-                       ik_nearest_name(name, names, COUNT_OF(names), sizeof *names));
+    return route->envelope.call || refuse_path(route, name);
 }
 
 static bool check_method(Route *route, const char *method) {

@@ -90,6 +90,7 @@ START_TEST(a_server_that_never_greets_is_given_up) {
     start(read_to_the_end);
     ck_assert_int_eq(solve("arm"), IKC_UNREACHABLE);
     assert_contains(reply.message, "no greeting");
+    assert_contains(reply.message, "HTTP port");
 }
 END_TEST
 

@@ -70,6 +70,9 @@ START_TEST(errors_have_fitting_statuses) {
     assert_reply(http_post(&ikd, "/v1/solve?budget_us=-1", PROBLEM), 400, "whole microseconds");
     assert_reply(http_post(&ikd, "/v1/solve", "{'rig':'none'}"), 404, "UNKNOWN_RIG");
     assert_reply(http_post(&ikd, "/v1/solv", PROBLEM), 404, "/v1/solve");
+    assert_reply(http_post(&ikd, "/v1/", PROBLEM), 404, "is /v1/solve");
+    assert_reply(http_get(&ikd, "/health"), 404, "is /healthz");
+    assert_reply(http_get(&ikd, "/v1/metrics"), 404, "is /metrics");
     assert_reply(http_post(&ikd, "/v1/cancel", "{}"), 404, "closing");
     assert_reply(http_post(&ikd, "/v1/load_rig", "{'content':'PHJvYm90Pg=='}"), 422, "BAD_RIG");
     assert_reply(http_post(&ikd, "/v1/batch", "{'count':6}"), 413, "--max-rows");
