@@ -15,7 +15,6 @@
 typedef struct BranchSet {
     Lanes values[6];        // of Shape.variables: on their nearest legal turn, and inside bounds
     Lanes distance_squared; // from `near`
-    Lanes slack;            // by how much the target is missed, or the bounds were passed
 
     // By forward kinematics, for a possible branch of a shape that is its whole arm.
     Lanes position_error_squared, sine_error_squared;
@@ -26,9 +25,11 @@ typedef struct BranchSet {
 typedef struct Branches {
     BranchSet sets[2];
     unsigned count;
-    unsigned possible; // a bit for each that has next to no slack; the others are no solutions
+    unsigned possible; // a bit for each that next to meets the target and the bounds
     unsigned arrived;  // those of them that are within the task's bounds, if they are measured
     bool has_double;   // two of them may be the same solution
+    int possible_count;
+    uint8_t order[MAX_BRANCHES]; // the possible ones come first, from the nearest to the furthest
 
     // The target is at a singularity, or so near one that the arm's flaws matter. Then solutions
     // may come in families, or lie where no branch does.

@@ -44,15 +44,9 @@ static void find_branches(const Hunt *hunt, Branches *branches) {
 static void take_nearest_branch(Hunt *hunt) {
     Branches branches;
     find_branches(hunt, &branches);
-    const BranchSet *set = NULL;
-    unsigned lane = 0;
-    for (unsigned left = branches.ambiguous ? 0 : branches.possible; left; left &= left - 1) {
-        unsigned branch = __builtin_ctz(left);
-        const BranchSet *its_set = &branches.sets[branch / WAVE_ROOTS];
-        if (!set ||
-            its_set->distance_squared.at[branch % WAVE_ROOTS] < set->distance_squared.at[lane])
-            set = its_set, lane = branch % WAVE_ROOTS;
-    }
+    bool has_one = branches.possible && !branches.ambiguous;
+    const BranchSet *set = has_one ? &branches.sets[branches.order[0] / WAVE_ROOTS] : NULL;
+    unsigned lane = branches.order[0] % WAVE_ROOTS;
     hunt->promise_squared = set ? set->distance_squared.at[lane] : 0;
     if (set && is_at_near(set, lane))
         seed_at_near(hunt);

@@ -78,10 +78,12 @@ WIDE_INLINE Zeros wave_zeros(WideWave wave) {
                    amplitude - wide_abs(wave.constant)};
 }
 
-// Picks one of a wave's zeros: by `bit` of each lane's root number, or the nearer.
-WIDE_INLINE WideTurn pick_zero(WideWave wave, Wide near_angle, double vague, int first_root,
-                               int bit, Roots *roots) {
+// Picks one of a wave's zeros: by `bit` of each lane's root number, or the nearer. The wave is to
+// be multiplied by `scale`, which its zeros need not wait for.
+WIDE_INLINE WideTurn pick_zero(WideWave wave, Wide scale, Wide near_angle, double vague,
+                               int first_root, int bit, Roots *roots) {
     Zeros zeros = wave_zeros(wave);
+    zeros.room *= scale, zeros.amplitude *= scale;
     roots->slack += wide_max(-zeros.room, wide(0));
     roots->amplitude = wide_min(roots->amplitude, zeros.amplitude);
     roots->fold = wide_min(roots->fold, wide_abs(zeros.room));
@@ -116,17 +118,17 @@ WIDE_INLINE void match_in_phase(const WaveSide sides[2], WideMask right, double 
     WideWave stronger =
         wave_select(in_step(own[0], own[0]) > in_step(own[1], own[1]), own[0], own[1]);
     Wide first = in_step(own[0], stronger), second = in_step(own[1], stronger) + 1e-100;
-    Wide inverse = 1 / wide_sqrt(first * first + second * second);
-    first *= inverse, second *= inverse;
+    Wide scale = 1 / wide_sqrt(first * first + second * second);
 
     WideTurn other_turn =
-        pick_zero(wave_mix(other, -second, first), wide_select(right, sides[0].near, sides[1].near),
-                  vague, first_root, 1, roots);
+        pick_zero(wave_mix(other, -second, first), scale,
+                  wide_select(right, sides[0].near, sides[1].near), vague, first_root, 1, roots);
     WideWave known = wave_mix(other, first, second), remaining = wave_mix(own, first, second);
     remaining.constant =
         -(known.constant + known.cos * other_turn.cos + known.sin * other_turn.sin);
-    WideTurn own_turn = pick_zero(remaining, wide_select(right, sides[1].near, sides[0].near),
-                                  vague, first_root, 0, roots);
+    WideTurn own_turn =
+        pick_zero(remaining, scale, wide_select(right, sides[1].near, sides[0].near), vague,
+                  first_root, 0, roots);
     roots->turns[0] = turn_select(right, other_turn, own_turn);
     roots->turns[1] = turn_select(right, own_turn, other_turn);
 }

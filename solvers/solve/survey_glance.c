@@ -11,54 +11,37 @@ static bool suits_a_glance(const Survey *survey, const Chain *chain, const Row *
            survey->capacity >= MAX_BRANCHES;
 }
 
-// Positive doubles are in the same order as their bits. The lowest of those break ties.
-static uint64_t order_key(double distance_squared, unsigned branch) {
-    uint64_t bits;
-    memcpy(&bits, &distance_squared, sizeof bits);
-    return (bits & -(uint64_t)MAX_BRANCHES) | branch;
-}
-
-// Counting has none of the branches that a sort would mispredict.
-static int place_among(const uint64_t keys[MAX_BRANCHES], uint64_t key) {
-    int place = 0;
-    UNROLLED
-    for (int i = 0; i < MAX_BRANCHES; i++)
-        place += keys[i] < key;
-    return place;
-}
-
-static void list_branches(Survey *survey, const Arm *arm, const Branches *branches) {
-    uint64_t keys[MAX_BRANCHES];
-    UNROLLED
-    for (unsigned branch = 0; branch < MAX_BRANCHES; branch++) {
-        const Lanes *distances = &branches->sets[branch / WAVE_ROOTS].distance_squared;
-        keys[branch] = branches->possible >> branch & 1
-                           ? order_key(distances->at[branch % WAVE_ROOTS], branch)
-                           : UINT64_MAX;
-    }
-
+// `joint_count` must be a constant.
+static inline void list_branches(Survey *survey, const Arm *arm, int joint_count,
+                                 const Branches *branches) {
     const Row *row = survey->solver->rows;
     size_t value_count = survey->solver->source.plan->rig->value_count;
-    int variable_count = arm->variable_count, count = 0;
-    for (unsigned left = branches->possible; left; left &= left - 1, count++) {
-        unsigned branch = __builtin_ctz(left), lane = branch % WAVE_ROOTS;
-        const BranchSet *set = &branches->sets[branch / WAVE_ROOTS];
-        double *restrict values = survey->values + count * value_count;
-        if (value_count > (size_t)variable_count)
-            memcpy(values, row->pose.values, value_count * sizeof *values);
-        UNROLLED
-        for (int i = 0; i < 6; i++)
-            if (i < 3 || variable_count == 6)
-                values[arm->variables[i].value] = set->values[i].at[lane];
+    int count = survey->count = survey->furnished = branches->possible_count;
+    for (int i = 0; value_count > (size_t)joint_count && i < count; i++)
+        memcpy(survey->values + i * value_count, row->pose.values, value_count * sizeof(double));
 
-        IkGoalResult *result = &survey->results[count];
-        *result = (IkGoalResult){.miss = IK_MISS_NONE, .joints = row->results->joints};
-        write_errors(row, row->aims->kind, set->position_error.at[lane], set->sine_error.at[lane],
-                     result);
-        survey->found[place_among(keys, keys[branch])] =
-            (Found){values, .results = result, .distance_squared = set->distance_squared.at[lane]};
+    size_t places[6];
+    UNROLLED
+    for (int i = 0; i < joint_count; i++)
+        places[i] = arm->variables[i].value;
+    IkGoalKind kind = joint_count == 6 ? IK_GOAL_POSE : IK_GOAL_POSITION;
+    double *restrict values = survey->values;
+    IkGoalResult *restrict result = survey->results;
+    Found *restrict found = survey->found;
+    const int *joints = row->results->joints;
+    for (int i = 0; i < count; i++, values += value_count, result++, found++) {
+        const BranchSet *set = &branches->sets[branches->order[i] / WAVE_ROOTS];
+        size_t lane = branches->order[i] % WAVE_ROOTS;
+        UNROLLED
+        for (int joint = 0; joint < joint_count; joint++)
+            values[places[joint]] = set->values[joint].at[lane];
+        *result = (IkGoalResult){.miss = IK_MISS_NONE, .joints = joints};
+        write_errors(row, kind, set->position_error.at[lane], set->sine_error.at[lane], result);
+        found->values = values;
+        found->results = result;
+        found->pole_miss = 0;
+        found->distance_squared = set->distance_squared.at[lane];
     }
-    survey->count = survey->furnished = count;
 }
 
 bool ik__survey_glance(Survey *survey) {
@@ -80,7 +63,10 @@ bool ik__survey_glance(Survey *survey) {
         branches.arrived != branches.possible)
         return false;
 
-    list_branches(survey, chain->arm, &branches);
+    if (chain->shape.kind == SHAPE_LEG)
+        list_branches(survey, chain->arm, 3, &branches);
+    else
+        list_branches(survey, chain->arm, 6, &branches);
     survey->complete = survey->has_closed_form = true;
     return true;
 }
