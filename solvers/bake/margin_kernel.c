@@ -40,10 +40,11 @@ WIDE_INLINE Band reduce(Wide matrix[SIZE][SIZE], int size) {
         for (int i = k + 1; i < size; i++)
             pushed[i] -= along * scale / 2 * mirror[i];
         UNROLLED
-        for (int i = k + 1; i < size; i++)
+        for (int i = k + 1; i < size; i++) {
             UNROLLED
-        for (int j = k + 1; j < size; j++)
-            matrix[i][j] -= mirror[i] * pushed[j] + pushed[i] * mirror[j];
+            for (int j = i; j < size; j++)
+                matrix[j][i] = matrix[i][j] = matrix[i][j] - mirror[i] * pushed[j] - pushed[i] * mirror[j];
+        }
     }
     return band;
 }
@@ -109,18 +110,39 @@ WIDE_INLINE WideVec3 place_axes(const MarginTask *task, WideVec3 *points, WideVe
     return point;
 }
 
+// Rows `first` up to `end` of J J', and their mirror image. All at once would not fit the registers.
+WIDE_INLINE void sum_rows(const Wide rates[][SIZE], int count, int first, int end,
+                          Wide gram[restrict SIZE][SIZE]) {
+    Wide sums[SIZE][SIZE] = {0};
+    for (int i = 0; i < count; i++) {
+        UNROLLED
+        for (int row = first; row < end; row++) {
+            UNROLLED
+            for (int other = 0; other <= row; other++)
+                sums[row][other] += rates[i][row] * rates[i][other];
+        }
+    }
+    UNROLLED
+    for (int row = first; row < end; row++) {
+        UNROLLED
+        for (int other = 0; other <= row; other++)
+            gram[row][other] = gram[other][row] = sums[row][other];
+    }
+}
+
 void KERNEL(measure_margins)(MarginTask *task) {
     WideVec3 points[MAX_MARGIN_JOINTS], directions[MAX_MARGIN_JOINTS];
     WideVec3 tool = place_axes(task, points, directions);
-    Wide shortness = 1 / wide_load(&task->length), gram[SIZE][SIZE] = {0};
-    for (int i = 0; i < task->arm->axis_count; i++) {
+    Wide shortness = 1 / wide_load(&task->length), rates[MAX_MARGIN_JOINTS][SIZE], gram[SIZE][SIZE];
+    int count = task->arm->axis_count;
+    for (int i = 0; i < count; i++) {
         WideVec3 turn = wide3_scale(directions[i], wide_load(&task->unheld[i]));
         WideVec3 move = wide3_scale(wide3_cross(turn, wide3_sub(tool, points[i])), shortness);
-        Wide rates[SIZE] = {move.x, move.y, move.z, turn.x, turn.y, turn.z};
-        UNROLLED
-        for (int j = 0; j < SIZE * SIZE; j++)
-            gram[j / SIZE][j % SIZE] += rates[j / SIZE] * rates[j % SIZE];
+        rates[i][0] = move.x, rates[i][1] = move.y, rates[i][2] = move.z;
+        rates[i][3] = turn.x, rates[i][4] = turn.y, rates[i][5] = turn.z;
     }
+    sum_rows(rates, count, 0, 4, gram);
+    sum_rows(rates, count, 4, SIZE, gram);
     wide_store(&task->margin,
                task->has_rotation ? eigenvalue_ratio(gram, SIZE) : eigenvalue_ratio(gram, 3));
 }
