@@ -13,6 +13,18 @@
 #define POSE_MARGIN_SLOPE 0.35
 #define MARGIN_SLOPE 1.5
 
+static JointRuns begin_joint(const IkJoint *joint, double fps) {
+    const IkLimit *limit = &joint->limit;
+    if (joint->value_count > 1 || joint->type == IK_JOINT_PRISMATIC)
+        return (JointRuns){.value = joint->first_value};
+    return (JointRuns){.value = joint->first_value,
+                       .safe_lower = limit->lower + AT_LIMIT,
+                       .safe_upper = limit->upper - AT_LIMIT,
+                       .safe_step = limit->given & IK_LIMIT_VELOCITY
+                                        ? lesser(limit->velocity / fps, CALM_STEP)
+                                        : CALM_STEP};
+}
+
 void ik__review_lay_out(Review *review, const Shot *shot, Solver *solver, const IkBake *bake,
                         Scratch *scratch) {
     const IkPlan *plan = shot->plan;
@@ -36,7 +48,7 @@ void ik__review_lay_out(Review *review, const Shot *shot, Solver *solver, const 
     if (!SCRATCH_TAKE(scratch, review->goals, plan->goal_count))
         return;
     for (int i = 0; i < shot->joint_count; i++)
-        review->joints[i] = (JointRuns){0};
+        review->joints[i] = begin_joint(shot->joints[i].joint, shot->fps);
     for (int goal = 0; goal < plan->goal_count; goal++)
         review->goals[goal] = (GoalRuns){0};
 }
@@ -118,6 +130,26 @@ static bool has_flipped(const Review *review, const Row *row) {
         return true;
     unsigned words = ik__arm_configuration(&solver->arm, 0, row);
     return !words || words != ik__arm_configuration(&solver->arm, 0, &before);
+}
+
+// Most frames begin no run and end none. For those, this does all that check_joints does; for
+// another it does nothing, and returns less than 0.
+static double pass_quiet_frame(Review *review, const Row *row) {
+    const double *values = row->pose.values;
+    double *previous = review->previous, travel_squared = 0;
+    const JointRuns *end = review->joints + review->shot->joint_count;
+    if (review->frame == 0 || review->jump.kind)
+        return -1;
+    for (const JointRuns *runs = review->joints; runs < end; runs++) {
+        double value = values[runs->value], step = fabs(value - previous[runs->value]);
+        if (!(step < runs->safe_step && value > runs->safe_lower && value < runs->safe_upper) ||
+            runs->over_speed.kind || runs->at_limit.kind)
+            return -1;
+        travel_squared += step * step;
+    }
+    for (const JointRuns *runs = review->joints; runs < end; runs++)
+        previous[runs->value] = values[runs->value];
+    return sqrt(travel_squared);
 }
 
 // Returns how far the joints have travelled together, in radians.
@@ -212,7 +244,9 @@ static int check_margin(Review *review, Row *row, int count, int goal, double tr
 }
 
 int ik__review_frame(Review *review, Row *row, int count, bool leapt) {
-    double travel = check_joints(review, row, leapt);
+    double travel = pass_quiet_frame(review, row);
+    if (travel < 0)
+        travel = check_joints(review, row, leapt);
     int work = 1 + review->shot->joint_count / 2;
     for (int goal = 0; goal < review->shot->plan->goal_count; goal++) {
         check_miss(review, row, goal);

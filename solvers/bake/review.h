@@ -8,6 +8,10 @@
 // A run that has not ended has a kind.
 typedef struct JointRuns {
     IkEvent over_speed, at_limit;
+
+    // A hinge has no event while it is between these values, and its steps are shorter than this.
+    int value; // its place in a full pose
+    double safe_lower, safe_upper, safe_step;
 } JointRuns;
 
 typedef struct GoalRuns {

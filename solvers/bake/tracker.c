@@ -106,23 +106,32 @@ static int follow_route(Tracker *tracker) {
     return count;
 }
 
-// Only the wide kernels gain from a block, and max_step counts from the very frame before.
+// Only the wide kernels gain from a block.
+static bool solves_blocks(const Tracker *tracker) {
+    for (int goal = 0; goal < tracker->shot->plan->goal_count; goal++)
+        if (!is_arm_goal(&tracker->solver.source, goal))
+            return false;
+    return true;
+}
+
+// max_step counts from the very frame before.
 static int block_frames(const Tracker *tracker, double span) {
-    const Shot *shot = tracker->shot;
-    for (int goal = 0; goal < shot->plan->goal_count; goal++)
-        if (!is_arm_goal(&tracker->solver.source, goal) || shot_caps_steps(shot))
-            return 1;
+    if (!solves_blocks(tracker) || shot_caps_steps(tracker->shot))
+        return 1;
     int count = (int)clamp(span / (tracker->pace + 1e-9), 1, most_frames(tracker));
     return count < BLOCK_UNIT ? count : count - count % BLOCK_UNIT;
 }
 
 // Begins a frame's search where the joints would be if they went on at their last pace.
-static void load_predicted(Tracker *tracker, int place) {
+static void load_predicted(Tracker *tracker, int place, bool has_spare) {
     Shot *shot = tracker->shot;
     Row *row = &tracker->solver.rows[place];
     uint32_t frame = tracker->frame + place;
+    uint64_t varying_uses =
+        field_bit(IK_FIELD_HELD) | field_bit(IK_FIELD_BLEND) | field_bit(IK_FIELD_POLE_ALPHA);
     ik__shot_move_on(shot, &tracker->solver, frame, tracker->previous, row);
-    if (ik__shot_spare_count(shot, row) > 0)
+    if (tracker->solver.source.fields & varying_uses ? ik__shot_spare_count(shot, row) > 0
+                                                     : has_spare)
         return;
     for (const ShotJoint *joint = shot->joints; joint < shot->joints + shot->solved_count;
          joint++) {
@@ -145,7 +154,7 @@ static int follow(Tracker *tracker) {
     bool has_spare = ik__shot_spare_count(tracker->shot, first) > 0;
     int count = block_frames(tracker, has_spare ? SPARE_BLOCK_SPAN : BLOCK_SPAN);
     for (int i = 1; i < count; i++)
-        load_predicted(tracker, i);
+        load_predicted(tracker, i, has_spare);
     return count;
 }
 
@@ -251,23 +260,31 @@ static bool has_slipped_away(const Tracker *tracker) {
 static int scout(Tracker *tracker) {
     if (!tracker->may_flip)
         return 0;
-    if (tracker->tries == SCOUTINGS || (!is_returning(tracker) && !has_slipped_away(tracker))) {
+    if (tracker->tries >= SCOUTINGS || (!is_returning(tracker) && !has_slipped_away(tracker))) {
         swap_rows(tracker->kept, tracker->flipped);
         tracker->leapt = true;
         tracker->may_flip = false;
         return 0;
     }
     const double *from = is_returning(tracker) ? tracker->last_reached : tracker->previous;
-    Row *row = load_trial(tracker, scouted_frame(tracker, tracker->tries), from);
-    row->options.search = is_returning(tracker) ? IK_SEARCH_LOCAL : IK_SEARCH_ANY;
-    return 1;
+    int count = solves_blocks(tracker) && tracker->solver.max_rows >= BLOCK_UNIT ? BLOCK_UNIT : 1;
+    for (int i = 0; i < count; i++) {
+        Row *row = &tracker->solver.rows[i];
+        ik__shot_move_on(tracker->shot, &tracker->solver,
+                         scouted_frame(tracker, tracker->tries + i), from, row);
+        row->options.search = is_returning(tracker) ? IK_SEARCH_LOCAL : IK_SEARCH_ANY;
+    }
+    return count;
 }
 
 static void weigh_scouting(Tracker *tracker) {
-    bool reached = !(ik__missed_goals(tracker->solver.rows) & gained_by_flip(tracker));
-    if (reached == is_returning(tracker)) {
-        tracker->steady_until = scouted_frame(tracker, tracker->tries - 1);
-        tracker->may_flip = false;
+    const Solver *solver = &tracker->solver;
+    for (int i = 0; i < solver->count && tracker->may_flip; i++) {
+        bool reached = !(ik__missed_goals(&solver->rows[i]) & gained_by_flip(tracker));
+        if (reached == is_returning(tracker)) {
+            tracker->steady_until = scouted_frame(tracker, tracker->tries - solver->count + i);
+            tracker->may_flip = false;
+        }
     }
 }
 
@@ -328,7 +345,7 @@ static bool try_tactics(Tracker *tracker, Clock *clock) {
         int count = tracker->solving ? 0 : tactic->load(tracker);
         if (count > 0) {
             ik__solver_start(solver, count);
-            tracker->tries++;
+            tracker->tries += count;
             tracker->solving = true;
             clock_charge(clock,
                          count * (WORK_PER_FRAME + tracker->shot->plan->rig->joint_count / 4));

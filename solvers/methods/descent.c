@@ -194,17 +194,16 @@ WIDE_INLINE void move(Descent *descent, const Column *restrict columns, WideMask
     }
 }
 
-unsigned KERNEL(descend)(Descent *descent, unsigned busy, int *steps) {
+WIDE_INLINE unsigned take_steps(Descent *descent, Form form, unsigned busy, int *steps) {
     AxisState *states = (AxisState *)descent->scratch;
     Column *columns = (Column *)(states + descent->arm->axis_count);
-    const Form form = form_of(descent);
-    unsigned ended = 0, control = wide_begin_flushing();
+    unsigned ended = 0;
     while (!ended && *steps > 0) {
         --*steps;
         Error error = measure_error(descent, form, place_arm(descent, form, states));
         Swivel swivel;
         swivel.angle = swivel.error = wide(0);
-        if (descent->has_pole)
+        if (form.has_pole)
             measure_swivel(descent, states, busy, &swivel);
         WideMask retreat;
         ended = wide_bits(judge(descent, &error, swivel.angle, &retreat)) & busy;
@@ -218,12 +217,21 @@ unsigned KERNEL(descend)(Descent *descent, unsigned busy, int *steps) {
         find_pushes(descent, form, states, &error, damping, columns, &factors);
 
         if (wide_bits(steering) & busy) {
-            if (descent->has_pole)
+            if (form.has_pole)
                 fill_swivel_rates(descent, states, &swivel, columns);
             steer(descent, &factors, swivel.error, columns);
         }
         move(descent, columns, retreat, busy);
     }
+    return ended;
+}
+
+unsigned KERNEL(descend)(Descent *descent, unsigned busy, int *steps) {
+    Form form = form_of(descent), plain = {form.axis_count, form.axis_count, .is_plain = true};
+    unsigned control = wide_begin_flushing();
+    unsigned ended = descent->arm->is_plain && !form.aims_axis && !form.has_pole
+                         ? take_steps(descent, plain, busy, steps)
+                         : take_steps(descent, form, busy, steps);
     wide_end_flushing(control);
     return ended;
 }
