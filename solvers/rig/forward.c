@@ -57,7 +57,7 @@ static IkResult complete_pose(const IkRig *rig, const IkPose *pose, FullPose *fu
 IkResult ik_forward_local(const IkRig *rig, const IkPose *pose, IkTransform *link_transforms,
                           IkError *error) {
     FullPose full;
-    IK_TRY(ik__pose_check(rig, pose, "pose", error));
+    IK_TRY(ik__pose_check(rig, pose, "pose", false, error));
     IK_TRY(complete_pose(rig, pose, &full, error));
     for (int i = 0; i < rig->link_count; i++)
         link_transforms[i] = ik__link_local(rig, &full, i);
