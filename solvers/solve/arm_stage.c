@@ -124,6 +124,9 @@ static double reach_with_holds(const Arm *arm, const bool *held, const Row *row)
         if (axis->slides && held[axis->variable])
             reach += fabs(axis->multiplier * excess);
     }
+    for (int i = 0; row->ignores_limits && i < arm->axis_count; i++)
+        if (arm->axes[i].slides && !(held && held[arm->axes[i].variable]))
+            return INFINITY;
     return reach;
 }
 

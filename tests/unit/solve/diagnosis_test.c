@@ -47,6 +47,31 @@ START_TEST(a_limit_that_is_not_in_the_way_is_not_named) {
 }
 END_TEST
 
+START_TEST(a_target_past_the_end_of_a_rail_is_put_down_to_its_limit) {
+    Design design = limited(random_arm(1, _i), between(-3, 3));
+    design.setup.external_axes =
+        &(IkExternalAxis){"rail", IK_JOINT_PRISMATIC, .origin.rotation = NO_TURN, .axis = Y_AXIS,
+                          .limit = between(-1, 1)};
+    design.setup.external_axis_count = 1;
+    Scene *scene = scene_open(design);
+    scene->goals[0].tip = scene->rig->tip;
+    int rail = ik_rig_find_joint(scene->rig, "rail");
+    for (int beyond = 4; beyond < 500; beyond *= 3) {
+        Pose pose = draw_pose(scene);
+        pose.values[rail] = beyond;
+        aim(scene, pose);
+        const IkGoalResult *result = miss(scene);
+        ck_assert_int_eq(result->miss, IK_MISS_JOINT_LIMITS);
+        ck_assert_int_eq(result->joints[0], rail);
+    }
+    scene->goals[0].target.position = (IkVec3){9, 0, 0};
+    ck_assert_int_eq(miss(scene)->miss, IK_MISS_OUT_OF_REACH);
+    scene->goals[0].target.position = (IkVec3){0, 9, 0};
+    hold(scene, rail);
+    ck_assert_int_eq(miss(scene)->miss, IK_MISS_OUT_OF_REACH);
+}
+END_TEST
+
 // The audit checks that the joints named stand at their limits.
 START_TEST(whatever_only_the_limits_forbid_is_put_down_to_them) {
     Scene *free = scene_open(random_arm(1, _i));
@@ -169,6 +194,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, so_is_a_target_in_the_hole_or_off_the_plane, 0, 2);
     tcase_add_test(tests, a_limit_in_the_way_is_named);
     tcase_add_test(tests, a_limit_that_is_not_in_the_way_is_not_named);
+    tcase_add_loop_test(tests, a_target_past_the_end_of_a_rail_is_put_down_to_its_limit, 0,
+                        ARM_CLASSES);
     tcase_add_loop_test(tests, whatever_only_the_limits_forbid_is_put_down_to_them, 0, ARM_CLASSES);
     tcase_add_loop_test(tests, a_rotation_that_five_axes_cannot_make_needs_more_joints, 0, 2);
     tcase_add_loop_test(tests, a_target_beyond_max_step_is_not_found, 0, ARM_CLASSES);
