@@ -124,6 +124,8 @@ static void write_event(Writer *writer, const IkEvent *event, Ikd__V1__Event *me
         SET_FIELD(message, miss, (Ikd__V1__GoalResult__Miss)event->miss);
     SET_FIELD(message, worst, event->worst);
     SET_FIELD(message, limit, event->limit);
+    if (event->by_rotation)
+        SET_FIELD(message, by_rotation, true);
 }
 
 void write_table(Writer *writer, const IkTable *table, Ikd__V1__Table *message) {

@@ -198,11 +198,11 @@ static void check_miss(Review *review, const Row *row, int goal) {
                    .miss = miss,
                    .worst = by_position ? result->position_error : result->rotation_error,
                    .limit = by_position ? row->options.position_tolerance
-                                        : row->options.rotation_tolerance};
-    bool is_worse =
-        !runs->missed.kind ||
-        (by_position == runs->misses_position ? now.worst > runs->missed.worst : by_position);
-    runs->misses_position = is_worse ? by_position : runs->misses_position;
+                                        : row->options.rotation_tolerance,
+                   .by_rotation = !by_position};
+    bool is_worse = !runs->missed.kind ||
+                    (now.by_rotation == runs->missed.by_rotation ? now.worst > runs->missed.worst
+                                                                 : by_position);
     extend_run(review, &runs->missed, now, is_worse);
 }
 

@@ -16,8 +16,7 @@ typedef struct JointRuns {
 
 typedef struct GoalRuns {
     IkEvent missed, near_singular;
-    bool misses_position; // the missed run's `worst` is a distance, and not an angle
-    double clearance;     // radians that the joints can travel before its margin could be small
+    double clearance; // radians that the joints can travel before its margin could be small
     double margins[MAX_LANES]; // measured ahead, from the first of these frames up to the second
     uint32_t margins_first, margins_end;
 } GoalRuns;

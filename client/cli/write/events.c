@@ -17,14 +17,22 @@ const char *event_kind(const Job *job, Ikd__V1__Event__Kind kind) {
     return enum_words(job->scope, &ikd__v1__event__kind__descriptor, kind);
 }
 
+static const char *angle_amount(const Invocation *run, const Job *job, double angle) {
+    return scope_print(job->scope, "%.*g %s", run->degrees ? 4 : 3, shown_angle(run, angle),
+                       run->degrees ? "deg" : "rad");
+}
+
+// A skeleton's file may be in any unit.
+static const char *length_amount(const Job *job, double length) {
+    return scope_print(job->scope, "%.3g %s", length, job->rig->is_skeleton ? "units" : "m");
+}
+
 // A number in the unit of the event's joint.
 static const char *joint_amount(const Invocation *run, const Job *job, const Ikd__V1__Event *event,
                                 double value) {
     const Ikd__V1__Joint *joint = rig_find_joint(job->rig, event->joint);
-    if (joint && joint->type == IKD__V1__JOINT__TYPE__PRISMATIC)
-        return scope_print(job->scope, "%.3g m", value);
-    return scope_print(job->scope, "%.*g %s", run->degrees ? 4 : 3, shown_angle(run, value),
-                       run->degrees ? "deg" : "rad");
+    return joint && joint->type == IKD__V1__JOINT__TYPE__PRISMATIC ? length_amount(job, value)
+                                                                   : angle_amount(run, job, value);
 }
 
 // The protocol's own name would puzzle someone whose six-axis arm is just short of a pose.
@@ -39,9 +47,11 @@ const char *event_detail(const Invocation *run, const Job *job, const Ikd__V1__E
     const char *joint = event->joint ? event->joint : "a joint";
     switch (event->kind) {
     case IKD__V1__EVENT__KIND__MISSED:
-        return scope_print(scope, "%s: %s%s%s, by up to %.3g", goal_tip(job, event->goal),
+        return scope_print(scope, "%s: %s%s%s, by up to %s", goal_tip(job, event->goal),
                            miss_words(scope, event->miss), event->joint ? " of " : "",
-                           or_empty(event->joint), event->worst);
+                           or_empty(event->joint),
+                           event->by_rotation ? angle_amount(run, job, event->worst)
+                                              : length_amount(job, event->worst));
     case IKD__V1__EVENT__KIND__OVER_SPEED:
         return scope_print(scope, "%s at %s/s; its limit is %s/s", joint,
                            joint_amount(run, job, event, event->worst),

@@ -447,6 +447,7 @@ class Event(Message):
     miss: GoalResult.Miss = single(6, GoalResult.Miss, GoalResult.Miss(0))
     worst: float = single(7, "double", 0.0)
     limit: float = single(8, "double", 0.0)
+    by_rotation: bool = single(9, "bool", False)
 
 
 @dataclass(eq=False, repr=False)

@@ -100,6 +100,7 @@ typedef struct IkEvent {
     int goal;            // or IK_NONE
     IkMiss miss;         // or 0
     double worst, limit; // the run's worst figure, and the bound that it has passed
+    bool by_rotation;    // for a miss: those are the rotation's error and tolerance
     uint64_t reserved[2];
 } IkEvent;
 

@@ -250,6 +250,14 @@ def test_a_missed_frame_is_an_event(caller):
         },
     )
     assert events["NEAR_SINGULAR"].last_frame == 99
+    assert not events["MISSED"].by_rotation
+
+
+def test_a_missed_run_says_when_its_figures_are_angles(caller):
+    problem = six(kind="ROTATION", chain_length=1, target={"rotation": [0.6, 0, 0, 0.8]})
+    table = caller.table(bake={"frames": caller.rows(problem, 2)})
+    missed = next(event for event in table.events if event.kind == "MISSED")
+    assert missed.by_rotation and missed.worst == table.columns["ROTATION_ERROR", 0].max()
 
 
 def test_a_window_of_a_keyed_shot_lies_between_its_keys(caller):
