@@ -129,7 +129,7 @@ static bool apply_clip(Motion *motion, uint32_t row) {
         else if (cursor.column->field == FIELD(CLIP))
             clip = (int)stored(cursor.column, cursor.before);
     }
-    IkPose pose = {.has_clip = clip != IK_NONE, .clip = clip, .time = time};
+    IkPose pose = {.has_clip = clip != IK_NONE, .clip = clip, .time = clip == IK_NONE ? 0 : time};
     IkError error;
     return ik_forward_local(motion->rig, &pose, motion->locals, &error) == IK_OK ||
            FAIL(job->scope, "frame %u: %s", row, error.message);

@@ -190,7 +190,7 @@ static void assert_sound_or_refused(IkRigSource source) {
         ck_assert(error.code != IK_OK && *error.message);
         return;
     }
-    IkPose pose = {.has_clip = rig->clip_count > 0, .time = 2};
+    IkPose pose = {.has_clip = rig->clip_count > 0, .time = rig->clip_count > 0 ? 2 : 0};
     IkTransform last = world_of(rig, rig->links[rig->link_count - 1].name, pose);
     ck_assert_double_eq_tol(quat_dot(last.rotation, last.rotation), 1, 1e-9);
     ik_rig_release(rig);
