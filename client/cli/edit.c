@@ -142,12 +142,23 @@ static bool read_number(Scope *scope, const char *text, double *number) {
     return proto_parse_double(text, number) || FAIL(scope, "\"%s\" is not a number", text);
 }
 
-static bool set_angle(const Editor *editor, Place place, const char *text) {
-    double *angle = proto_field_set(place.message, place.field);
-    if (!read_number(editor->scope, text, angle))
-        return false;
+// `most` is the size of the largest angle that the rig is known to allow, or 0.
+static bool to_radians(const Editor *editor, double most, double *angle) {
+    if (editor->radians_per_unit == 1 && fabs(*angle) > fmax(most, LARGEST_LIKELY_RADIANS))
+        return FAIL(editor->scope, "%g looks like degrees; give --degrees, or use --set", *angle);
     *angle *= editor->radians_per_unit;
     return true;
+}
+
+static bool read_angle(const Editor *editor, const char *text, double *angle) {
+    return read_number(editor->scope, text, angle) && to_radians(editor, 0, angle);
+}
+
+// A joint without limits may be wound up by any number of turns.
+static double largest_angle(const Ikd__V1__Limit *limit) {
+    return limit && limit->has_lower && limit->has_upper
+               ? fmax(fabs(limit->lower), fabs(limit->upper))
+               : INFINITY;
 }
 
 static bool set_roll_pitch_yaw(const Editor *editor, Place place, char *list) {
@@ -156,9 +167,8 @@ static bool set_roll_pitch_yaw(const Editor *editor, Place place, char *list) {
         const char *item = next_item(&list);
         if (!item || (i == 2 && list))
             return FAIL(editor->scope, "give three angles, with commas between them");
-        if (!read_number(editor->scope, item, &rpy[i]))
+        if (!read_angle(editor, item, &rpy[i]))
             return false;
-        rpy[i] *= editor->radians_per_unit;
     }
     double *rotation = proto_field_set_many(place.message, place.field, 4, &editor->scope->arena);
     require_memory(rotation != NULL);
@@ -191,7 +201,9 @@ static bool set_pose(const Editor *editor, Place place, char *list) {
     for (size_t i = 0; (joint = rig_listed_joint(editor->rig, pose->joints, pose->n_joints, i));
          i++) {
         for (size_t part = 0; part < joint->n_rest && at < pose->n_values; part++, at++)
-            pose->values[at] *= joint_value_is_angle(joint, part) ? editor->radians_per_unit : 1;
+            if (joint_value_is_angle(joint, part) &&
+                !to_radians(editor, largest_angle(joint->limit), &pose->values[at]))
+                return false;
     }
     return true;
 }
@@ -246,7 +258,7 @@ static bool apply_flag(Editor *editor, const Arguments *arguments, int index) {
     char *value = whole_value(scope, arguments, index, place);
     switch (flag->kind) {
     case FLAG_ANGLE:
-        return set_angle(editor, place, value);
+        return read_angle(editor, value, proto_field_set(place.message, place.field));
     case FLAG_ROLL_PITCH_YAW:
         return set_roll_pitch_yaw(editor, place, value);
     case FLAG_POSE:

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define RADIANS_PER_DEGREE (M_PI / 180)
+#define LARGEST_LIKELY_RADIANS (4 * M_PI) // a larger angle was probably meant in degrees
 
 void quaternion_from_rpy(const double rpy[3], double xyzw[4]);
 

@@ -10,7 +10,6 @@
 #define MAX_VALUES ((size_t)1 << 28)
 
 // No one writes a roll, pitch, yaw or swivel of more radians than this.
-#define LARGEST_LIKELY_RADIANS (4 * M_PI)
 
 typedef struct Reader {
     Scope *scope;

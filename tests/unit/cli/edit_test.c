@@ -51,6 +51,8 @@ static const char *const mistakes[][2] = {
     {"--degrees=1", "takes no value"},
     {"--position 1,x,3", "--position: position[1]: must be a number"},
     {"--rpy 1,2", "three angles"},
+    {"--rpy 0,180,0", "--rpy: 180 looks like degrees"},
+    {"--swivel -30", "-30 looks like degrees"},
     {"--rpy 0,0,0 --rotation 0,0,0,1", "--rpy has set this already"},
     {"--tip a --tip b", "put --and between goals"},
     {"--start 1,rail=2", "name every joint"},
