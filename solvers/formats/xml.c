@@ -155,7 +155,8 @@ IkResult ik__xml_parse(RigBuilder *builder, Text text, const char *file, XmlElem
         enum XML_Error code = XML_GetErrorCode(parse.expat);
         // Simulators let these pass, so real files have them.
         const char *cause = code == XML_ERROR_INVALID_TOKEN
-                                ? "look for -- inside a comment, a bare & or <, or a missing quote"
+                                ? "look for -- inside a comment, a bare & or <, a missing quote or "
+                                  "a control character"
                                 : XML_ErrorString(code);
         parse.result = code == XML_ERROR_NO_MEMORY
                            ? IK_OUT_OF_MEMORY

@@ -8,7 +8,7 @@ Angles are radians, times are seconds, and quaternions are x, y, z, w.
 """
 
 from . import farm, messages
-from .arguments import Goal, Keys, Pole
+from .arguments import Body, Goal, Keys, Pole
 from .client import Client
 from .errors import (
     BadResponseError,
@@ -23,6 +23,7 @@ from .errors import (
     UnknownRigError,
     UnreachableError,
     UntrustedError,
+    WrongBuildError,
 )
 from .messages import Event, Status
 from .results import Baking, Solution, Solutions, Table
@@ -37,6 +38,7 @@ __all__ = [
     "BadResponseError",
     "BadRigError",
     "Baking",
+    "Body",
     "Client",
     "Code",
     "Error",
@@ -58,6 +60,7 @@ __all__ = [
     "UnknownRigError",
     "UnreachableError",
     "UntrustedError",
+    "WrongBuildError",
     "compose",
     "decompose",
     "farm",

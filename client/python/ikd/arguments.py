@@ -47,6 +47,13 @@ class Pole(TypedDict, total=False):
     wrist: str
 
 
+class Body(TypedDict, total=False):
+    """The hips or a mobile base, which may shift."""
+
+    joint: str
+    freedom: ArrayLike
+
+
 class Goal(TypedDict, total=False):
     """Where one link must be.
 
@@ -107,7 +114,7 @@ class Problem(Goal, Posing, Options, total=False):
     held: Sequence[str] | Mapping[str, Varying]  # joints; or for each, whether it is held
     hold_slides: bool
     stiffness: Mapping[str, float]
-    body: messages.Body | str  # a joint
+    body: Body | messages.Body | str  # a joint
     budget: float  # seconds; 0 is no limit
 
 

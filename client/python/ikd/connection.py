@@ -101,13 +101,13 @@ class Connection:
         try:
             *_, greeting = self.exchange(hello.encode(), endpoint.connect_timeout)
         except errors.TimedOutError:
-            cause = "no greeting came in time"
+            cause = "no greeting came in time; is that ikd's --listen port, and not its --http?"
             raise errors.UnreachableError(f"cannot connect to {self._address}: {cause}") from None
         if greeting.server is None:
             raise errors.BadResponseError(f"the greeting of {self._address} is not ikd's")
         if endpoint.build not in (None, greeting.server.build):
-            raise errors.UntrustedError(
-                f"{self._address} is of build {greeting.server.build}, not {endpoint.build}"
+            raise errors.WrongBuildError(
+                f"{self._address} is of build {greeting.server.build!r}, not {endpoint.build!r}"
             )
         self.server = greeting.server
         self._max_response_bytes = 2**32

@@ -49,7 +49,11 @@ class TimedOutError(Error, TimeoutError):
 
 
 class UntrustedError(Error):
-    """The daemon's certificate does not verify, or it is not of the build that was asked for."""
+    """The daemon is not the one that was asked for, as when its certificate does not verify."""
+
+
+class WrongBuildError(UntrustedError):
+    """The daemon is not of the build that was asked for."""
 
 
 class BadResponseError(Error):

@@ -43,6 +43,19 @@ def pick(keywords: Keywords, names: Iterable[str]) -> dict[str, Any]:
     return {name: keywords[name] for name in names if name in keywords}
 
 
+def _named(keywords: Keywords, name: str) -> Keywords:
+    given = keywords.get(name, {})
+    if not isinstance(given, Mapping):
+        raise TypeError(f"{name}: takes a dictionary of joints' names, not {given!r:.40}")
+    return given
+
+
+def _body(given: Any) -> Any:
+    if isinstance(given, Mapping):
+        return messages.Body(**known(given, arguments.Body))
+    return messages.Body(given) if isinstance(given, str) else given
+
+
 def _by_bone(bones: Sequence[str], vectors: Any) -> dict[str, Array]:
     return dict(zip(bones, np.reshape(vectors, (len(bones), 3))))
 
@@ -109,12 +122,13 @@ class Builder:
         self._key_ends: list[int] = []
 
     def problem(self, rig: str, goals: Sequence[Any], keywords: Keywords) -> messages.Problem:
+        if any(isinstance(goal, list) and goal and isinstance(goal[0], Mapping) for goal in goals):
+            raise TypeError("each goal is an argument of its own: write *goals")
         shared = pick(keywords, arguments.Goal.__annotations__)
         own = [
             known(goal, arguments.Goal) if isinstance(goal, Mapping) else {"target": goal}
             for goal in goals or ([{}] if shared else [])
         ]
-        body = keywords.get("body")
         return messages.Problem(
             rig=rig,
             goals=[self._goal(index, {**shared, **goal}) for index, goal in enumerate(own)],
@@ -122,8 +136,8 @@ class Builder:
             near=self._pose("near", keywords.get("near"), Field.NEAR),
             root=self.root(keywords),
             held=self._held(keywords.get("held", [])),
-            stiffness=[messages.Stiffness(*item) for item in keywords.get("stiffness", {}).items()],
-            body=messages.Body(body) if isinstance(body, str) else body,
+            stiffness=[messages.Stiffness(*item) for item in _named(keywords, "stiffness").items()],
+            body=_body(keywords.get("body")),
             options=messages.Options(**pick(keywords, arguments.Options.__annotations__)),
             **pick(keywords, ["hold_slides"]),
         )
@@ -243,12 +257,12 @@ class Builder:
             raise ValueError('clip: takes a name, such as "0", or an index for each row')
         if "time" in keywords:
             pose.time = self._number("time", keywords["time"], Field.TIME)
-        if "translations" in keywords:
-            shifts = {**_by_bone(pose.translated, pose.translations), **keywords["translations"]}
+        if shifts := _named(keywords, "translations"):
+            shifts = {**_by_bone(pose.translated, pose.translations), **shifts}
             moved = self._by_joint("translations", shifts, Field.TRANSLATIONS)
             pose.translated, pose.translations = moved
-        if "scales" in keywords:
-            sizes = {**_by_bone(pose.scaled, pose.scales), **keywords["scales"]}
+        if sizes := _named(keywords, "scales"):
+            sizes = {**_by_bone(pose.scaled, pose.scales), **sizes}
             pose.scaled, pose.scales = self._by_joint("scales", sizes, Field.SCALES)
         return pose
 

@@ -111,7 +111,7 @@ def test_bad_settings_are_refused_before_connecting(daemon):
 
 def test_another_build_is_refused(client):
     assert ikd.Client(build=client.info().build).info()
-    with pytest.raises(ikd.UntrustedError, match="not other"):
+    with pytest.raises(ikd.WrongBuildError, match="not 'other'"):
         ikd.Client(build="other").info()
 
 

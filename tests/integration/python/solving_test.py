@@ -155,6 +155,20 @@ def test_a_stretched_limb_reports_its_translations(client):
     assert_allclose(hand[:3, 3], [0.9, 1.4, 0], atol=2e-6)
 
 
+def test_a_body_shifts_along_its_free_axes(client):
+    hero, goal = client.rig("character"), ikd.Goal(tip="left_hand", position=[0.3, 0.2, 0.1])
+    hips = hero.solve(goal, body=ikd.Body(joint="hips", freedom=[0, 1, 0])).translations["hips"]
+    assert hips[0] == hips[2] == 0 and hips[1] < 0.5
+    with pytest.raises(TypeError, match=r"\*goals"):
+        hero.solve([goal])
+
+
+def test_degrees_that_are_given_to_ikctl_as_radians_are_refused():
+    fk = [BUILD / "ikctl", "fk", "spherical_wrist", "--joints"]
+    assert "30 looks like degrees" in run(*fk, "joint_2=30", status=2)
+    run(*fk, "spin=30", "--setup", '{"externalAxes":[{"name":"spin","type":2,"axis":[0,0,1]}]}')
+
+
 def test_python_does_no_work_for_each_row(arm):
     targets = ikd.compose(line(50_000), DOWN)
     lines = responses = 0
@@ -238,6 +252,9 @@ def test_a_budget_is_in_seconds(arm):
     [
         ("solve", {"postion": NEAR}, TypeError, "did you mean 'position'"),
         ("solve", {"target": NEAR, "pole": {"angle": 1}}, TypeError, "Pole has no keyword"),
+        ("solve", {"target": NEAR, "stiffness": [0] * 6}, TypeError, "stiffness: takes a dict"),
+        ("solve", {"target": NEAR, "scales": [1] * 3}, TypeError, "scales: takes a dict"),
+        ("solve", {"target": NEAR, "body": {"bone": "a"}}, TypeError, "Body has no keyword"),
         ("solve", {"target": NEAR, "plan": True}, TypeError, "no keyword 'plan'"),
         ("solve", {"target": ikd.compose(NEAR, DOWN).T}, ValueError, "target: .*transpose"),
         ("solve", {"target": np.diag([2, 2, 2, 1])}, ValueError, "target: .*scaled"),
