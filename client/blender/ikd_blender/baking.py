@@ -149,9 +149,9 @@ def _bake(
         samples = played
 
     warnings = [
-        f"{chain.owner.name}: its pole is not used, since its chain shares bones with another"
+        f"{chain.owner.name}: its pole is not used, since {chain.pole_obstacle}"
         for chain in chains
-        if chain.wants_pole and not chain.has_pole
+        if chain.wants_pole and chain.pole_obstacle
     ]
     for event in events:
         event.first_frame, event.last_frame = frames[event.first_frame], frames[event.last_frame]

@@ -30,11 +30,18 @@ class Chain:
 
     @property
     def has_pole(self) -> bool:
-        return bool(self.wants_pole and not self.is_shared)
+        return self.wants_pole and not self.pole_obstacle
 
     @property
     def wants_pole(self) -> bool:
         return bool(self.constraint.pole_target and self.constraint.use_location)
+
+    @property
+    def pole_obstacle(self) -> str | None:
+        """Why the daemon could not follow a pole."""
+        if self.is_shared:
+            return "its chain shares bones with another"
+        return "its chain has one bone, and so no elbow" if len(self.bones) == 1 else None
 
     @property
     def tip(self) -> bpy.types.PoseBone:

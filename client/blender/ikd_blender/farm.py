@@ -79,6 +79,6 @@ def main() -> int:
         return _run(options)
     except (ikd.Error, ValueError, OSError, RuntimeError) as error:
         print(f"ikd: {error}", file=sys.stderr)
-        if isinstance(error, ikd.RefusedError):
+        if isinstance(error, (ikd.RefusedError, ikd.WrongBuildError)):
             return REFUSED
         return UNREACHABLE if isinstance(error, ikd.Error) else BAD_INPUT

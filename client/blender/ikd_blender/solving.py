@@ -60,7 +60,8 @@ def _aim(chain: Chain, rows: Array, before: Mapping[str, Array]) -> tuple[Array,
     if chain.has_pole:
         return rows[:, POSITION], rows[:, INFLUENCE]
     unmoved = tails(chain, before)
-    return unmoved + rows[:, [INFLUENCE]] * (rows[:, POSITION] - unmoved), np.ones(len(rows))
+    targets = unmoved + rows[:, [INFLUENCE]] * (rows[:, POSITION] - unmoved)
+    return targets, (rows[:, INFLUENCE] > 0).astype(float)  # at 0 it must not hold others back
 
 
 def _goal(chain: Chain, rows: Array, targets: Array, blend: Array) -> ikd.Goal:

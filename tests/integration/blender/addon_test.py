@@ -98,6 +98,7 @@ scenes.empty((0, 0, 0)).driver_add("scale", 0).driver.expression = "len(bpy.data
         bake("--server", f"127.0.0.1:{reserved.getsockname()[1]}", "--retry", "0", status=4)
     with Daemon("--max-rows=5") as daemon:
         bake("--server", daemon.address, status=3)
+    bake("--build", "other", status=3)
     assert not Path("out/baked.blend").exists()
     printed = bake("--frames", "11-30", "--strict", status=1)
     assert "out of reach until 30: shin" in printed and "does not run its Python drivers" in printed

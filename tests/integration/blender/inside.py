@@ -198,6 +198,19 @@ class AddonTest(unittest.TestCase):
         self.check_reached(hero, "shin", foot)
         self.assertLess(report.distances["tail"].max(), NEAR)
 
+    def test_a_constraint_without_influence_leaves_the_chain_to_another(self):
+        hero, constraint = scenes.leg(has_pole=False)
+        scenes.constrain(hero, "shin", scenes.empty((0, 0.5, 0.5)), influence=0)
+        self.assertEqual(bake(hero).markers, [])
+        self.check_reached(hero, "shin", constraint.target)
+
+    def test_one_bone_is_aimed_without_its_pole(self):
+        hero, constraint = scenes.leg()
+        constraint.chain_count = 1
+        live = scenes.gaps(hero, "shin", constraint.target)
+        self.assertRegex(bake(hero).warnings[0], "pole is not used.*one bone")
+        assert_allclose(scenes.gaps(hero, "shin", constraint.target), live, atol=1e-3)
+
     def test_a_straight_leg_bends_where_blenders_solver_cannot(self):
         straight = {"thigh": (None, (0, 0, 1), (0, 0, 0.55))}
         hero = scenes.armature({**straight, "shin": ("thigh", (0, 0, 0.55), (0, 0, 0.1))})
