@@ -14,6 +14,33 @@
 #define YOUTH 16            // frames that a new track has, to get away from its parent
 #define THINNING 2          // frames from one look for such a pair to the next
 
+static GoalSet find_carriers(const Shot *shot) {
+    const IkPlan *plan = shot->plan;
+    const IkRig *rig = plan->rig;
+    GoalSet carriers = 0;
+    for (const Stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
+        GoalSet movers = 0;
+        for (const int *link = stage->links; link < stage->links + stage->link_count; link++)
+            for (int j = rig->links[*link].first_joint; j != IK_NONE; j = rig->joints[j].next_joint)
+                movers |= shot->uses[driver_of(rig, j)].goals;
+        for (int i = 0; i < stage->goal_count; i++)
+            movers &= ~((GoalSet)1 << stage->goals[i]);
+        carriers |= movers;
+    }
+    return carriers;
+}
+
+static void keep_carriers_blends(Planner *planner, Scratch *scratch) {
+    size_t value_count = planner->shot->plan->rig->value_count;
+    Solver *solver = &planner->solver;
+    double *unblended;
+    if (!SCRATCH_TAKE(scratch, unblended, solver->max_rows * value_count))
+        return;
+    planner->beam.route.carriers = find_carriers(planner->shot);
+    for (int i = 0; planner->beam.route.carriers && i < solver->max_rows; i++)
+        solver->rows[i].unblended = unblended + i * value_count;
+}
+
 void ik__planner_lay_out(Planner *planner, Shot *shot, const IkBake *bake, Scratch *scratch) {
     *planner = (Planner){.shot = shot,
                          .random = random_from(shot->options.random_seed),
@@ -26,6 +53,8 @@ void ik__planner_lay_out(Planner *planner, Shot *shot, const IkBake *bake, Scrat
     SCRATCH_TAKE(scratch, planner->solved, shot->plan->rig->value_count);
     ik__beam_lay_out(&planner->beam, shot, scratch);
     ik__smoother_lay_out(&planner->smoother, shot, &planner->solver, &planner->beam.route, scratch);
+    if (shot->blends)
+        keep_carriers_blends(planner, scratch);
 }
 
 static bool may_jump(const Planner *planner) {
@@ -39,7 +68,7 @@ static Row *load(Planner *planner, int place, const double *from) {
         ik__shot_move_on(planner->shot, &planner->solver, planner->frame, from, row);
     else
         ik__shot_load(planner->shot, &planner->solver, planner->frame, row);
-    row_leave_unblended(row);
+    route_drop_blends(&planner->beam.route, row);
     return row;
 }
 
@@ -319,7 +348,7 @@ static PlanningStep move_on(Planner *planner, Clock *clock) {
     while (planner->moved < planner->move_count) {
         if (!planner->solving)
             load_moves(planner);
-        planner->solving = !ik__solver_run(&planner->solver, clock);
+        planner->solving = !route_solve(&planner->solver, clock);
         if (planner->solving)
             return planner->step;
         planner->is_restrained = planner->step == PLANNING_MISS && !planner->is_restrained;
@@ -364,7 +393,7 @@ static PlanningStep backfill(Planner *planner, Clock *clock) {
             row->options.max_step = CALM_STEP;
         ik__solver_start(&planner->solver, 1);
     }
-    planner->solving = !ik__solver_run(&planner->solver, clock);
+    planner->solving = !route_solve(&planner->solver, clock);
     if (!planner->solving) {
         shot_pack(planner->shot, row->pose.values, route_values(route, planner->frame));
         route->waypoints[planner->frame].missed = ik__missed_goals(row) != 0;

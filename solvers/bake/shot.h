@@ -78,12 +78,6 @@ static inline const double *solved_values(const Row *row) {
     return row->unblended ? row->unblended : row->pose.values;
 }
 
-// Planning is done on poses that reach, and leaves the blending to the tracker.
-static inline void row_leave_unblended(Row *row) {
-    for (GoalSet goals = row->active; goals; goals &= goals - 1)
-        row->goals[__builtin_ctzll(goals)].blend = 1;
-}
-
 // How far a joint goes between two full poses.
 typedef struct Way {
     double turn, slide;

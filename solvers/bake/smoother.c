@@ -37,7 +37,7 @@ static bool load_frame(Smoother *smoother, uint32_t frame, Row *row) {
     Shot *shot = smoother->shot;
     unpack_neighbours(smoother, frame);
     ik__shot_move_on(shot, smoother->solver, frame, smoother->own, row);
-    row_leave_unblended(row);
+    route_drop_blends(smoother->route, row);
     for (const ShotJoint *joint = shot->joints; joint < shot->joints + shot->solved_count;
          joint++) {
         int value = joint->joint->first_value;
@@ -86,7 +86,7 @@ bool ik__smoother_run(Smoother *smoother, Clock *clock) {
         } else if (smoother->count > 0) {
             if (!smoother->solving)
                 ik__solver_start(solver, smoother->count);
-            smoother->solving = !ik__solver_run(solver, clock);
+            smoother->solving = !route_solve(solver, clock);
             if (!smoother->solving)
                 keep_gains(smoother);
         } else {

@@ -44,6 +44,17 @@ static void mix_stretch(const IkPlan *plan, const Chain *chain, double blend, Ro
     }
 }
 
+void ik__unblend(const IkPlan *plan, Row *row) {
+    for (int goal = 0; row->unblended && goal < plan->goal_count; goal++) {
+        const Chain *chain = &plan->chains[goal];
+        for (int i = 0; i < chain->joint_count; i++) {
+            const IkJoint *joint = &plan->rig->joints[chain->joints[i]];
+            memcpy(row->pose.values + joint->first_value, row->unblended + joint->first_value,
+                   joint->value_count * sizeof(double));
+        }
+    }
+}
+
 // A joint that several goals share takes the largest of their blends.
 void ik__blend(Solver *solver, const Stage *stage, Row *row) {
     const IkPlan *plan = solver->source.plan;

@@ -72,6 +72,9 @@ bool ik__solver_run(Solver *solver, Clock *clock);
 // The errors of a row that was not solved are measured only on demand, since its time is up.
 void ik__solver_measure(Solver *solver, Row *row);
 
+// Puts a solved row's joints back as they were before its blends, if it has kept those.
+void ik__unblend(const IkPlan *plan, Row *row);
+
 // Whether the problem is one goal on the wide kernels, and nothing else.
 bool ik__solver_is_one_arm(const Solver *solver);
 

@@ -256,6 +256,7 @@ static bool search(Survey *survey, Clock *clock) {
     }
     while (ik__solver_run(solver, clock)) {
         solver->context.is_sampling = false;
+        ik__unblend(solver->source.plan, row);
         if (is_hunted(survey)) {
             // An elbow that cannot be placed leaves only the solution that comes nearest.
             if (survey->count == 0 && row->status == IK_REACHED)

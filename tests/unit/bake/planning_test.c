@@ -135,6 +135,31 @@ START_TEST(a_goal_may_be_off_while_the_start_is_illegal) {
 }
 END_TEST
 
+// The first goal takes the carriage a fifth of the way, which leaves the second within its reach.
+START_TEST(a_goal_is_planned_from_where_a_blend_leaves_its_chain) {
+    Design design = bare_design(1);
+    for (int link = 0; link < 2; link++) {
+        add_link(&design, link, (IkFrame){.rotation = NO_TURN});
+        add_joint(&design, IK_JOINT_PRISMATIC, X_AXIS, between(-1, 1));
+    }
+    add_tip(&design, 1, (IkFrame){.rotation = NO_TURN});
+    add_tip(&design, 2, (IkFrame){.rotation = NO_TURN});
+    Scene *scene = scene_open(design);
+    scene->goals[0].kind = scene->goals[1].kind = IK_GOAL_POSITION;
+    scene->goals[0].target.position = X_AXIS;
+    scene->goals[0].blend = 0.2;
+    scene->goals[1].chain_length = 1;
+    IkBake bake = empty_shot(scene, 20);
+    bake.plan = true;
+    add_column(&bake, IK_FIELD_POSITION, (double[]){0.3, 0, 0, -0.7, 0, 0}, 6, (uint32_t[]){0, 19},
+               2)
+        ->goal = 1;
+    Baked baked = run_bake_with(scene, &bake, (IkTimes){0});
+    ck_assert_int_eq(count_reached(&baked), 20);
+    ck_assert_double_lt(largest_step(row_pose(&baked.rows, 19), (Pose){{0.2, -0.9}}), 1e-5);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, wide_motions_are_followed_without_a_jump, 0, 2 * COUNT_OF(CLASSES));
     tcase_add_loop_test(tests, turns_are_chosen_for_the_fewest_jumps, 0, 3);
@@ -144,4 +169,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, frames_out_of_reach_do_not_break_a_plan, 0, 8);
     tcase_add_loop_test(tests, the_pole_chooses_a_six_axis_arms_configuration, 0, 2);
     tcase_add_loop_test(tests, a_goal_may_be_off_while_the_start_is_illegal, 0, 4);
+    tcase_add_test(tests, a_goal_is_planned_from_where_a_blend_leaves_its_chain);
 }
