@@ -15,7 +15,7 @@
 
 static JointRuns begin_joint(const IkJoint *joint, double fps) {
     const IkLimit *limit = &joint->limit;
-    if (joint->value_count > 1 || joint->type == IK_JOINT_PRISMATIC)
+    if (!joint_is_hinge(joint))
         return (JointRuns){.value = joint->first_value};
     return (JointRuns){.value = joint->first_value,
                        .safe_lower = limit->lower + AT_LIMIT,

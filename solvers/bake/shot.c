@@ -1,5 +1,7 @@
 #include "bake/shot.h"
 
+#include <string.h>
+
 #include "rig/model.h"
 #include "solve/columns.h"
 
@@ -75,8 +77,12 @@ void ik__shot_lay_out(Shot *shot, const RowSource *source, const IkBake *bake, S
         if (all[i].goals)
             shot->joints[shot->joint_count++] = all[i];
     shot->solved_count = shot->joint_count;
-    for (int i = 0; i < shot->solved_count; i++)
-        shot->solved_value_count += shot->joints[i].joint->value_count;
+    shot->is_plain = !source->holds;
+    for (int i = 0; i < shot->solved_count; i++) {
+        const ShotJoint *joint = &shot->joints[i];
+        shot->solved_value_count += joint->joint->value_count;
+        shot->is_plain &= joint->index == i && joint_is_hinge(joint->joint) && !joint->animated;
+    }
     for (int i = 0; i < count; i++)
         if (!all[i].goals && (all[i].animated || i == plan->body_joint))
             shot->joints[shot->joint_count++] = all[i];
@@ -103,7 +109,9 @@ void ik__shot_move_on(Shot *shot, const Solver *solver, uint32_t frame, const do
                       Row *row) {
     ik__shot_load(shot, solver, frame, row);
     row->options.search = IK_SEARCH_LOCAL;
-    for (int i = 0; i < shot->solved_count; i++)
+    if (shot->is_plain)
+        memcpy(row->near, from, shot->solved_count * sizeof *from);
+    for (int i = 0; !shot->is_plain && i < shot->solved_count; i++)
         if (joint_is_carried(&shot->joints[i], frame))
             joint_copy(&shot->joints[i], from, row->near);
 }

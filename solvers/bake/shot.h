@@ -33,6 +33,10 @@ typedef struct Shot {
     ShotJoint *joints;
     int joint_count, solved_count;
     int solved_value_count;
+
+    // The solved joints are the rig's first, and hinges that nothing animates or holds. So their
+    // values are the first of a full pose, and can be handled as a plain array.
+    bool is_plain;
 } Shot;
 
 void ik__shot_lay_out(Shot *shot, const RowSource *source, const IkBake *bake, Scratch *scratch);
@@ -47,6 +51,10 @@ static inline bool shot_caps_steps(const Shot *shot) {
 
 // Loads a frame, and notes its holds.
 void ik__shot_load(Shot *shot, const Solver *solver, uint32_t frame, Row *row);
+
+static inline bool joint_is_hinge(const IkJoint *joint) {
+    return joint->type == IK_JOINT_REVOLUTE || joint->type == IK_JOINT_CONTINUOUS;
+}
 
 // Whether a joint's search begins at the frame before, and not where it is animated to be.
 static inline bool joint_is_carried(const ShotJoint *joint, uint32_t frame) {

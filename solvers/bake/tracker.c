@@ -53,6 +53,12 @@ static double step_to(const Tracker *tracker, uint32_t frame, const double *befo
                       const Row *row) {
     const Shot *shot = tracker->shot;
     double step = 0;
+    if (shot->is_plain) {
+        const double *values = solved_values(row);
+        for (int i = 0; i < shot->solved_count; i++)
+            step = greater(step, fabs(values[i] - before[i]));
+        return step;
+    }
     for (const ShotJoint *joint = shot->joints; joint < shot->joints + shot->solved_count;
          joint++) {
         const double *from = joint_is_carried(joint, frame) ? before : row->near;
