@@ -68,6 +68,12 @@ void ik__runner_submit(Runner *runner, Round *round);
 // clock has expired, every round ends with what it has.
 Round *ik__runner_next(Runner *runner, Clock *clock);
 
+// Forgets every round.
+static inline void runner_clear(Runner *runner) {
+    runner->busy = 0;
+    runner->waiting = runner->ended = (RoundQueue){0};
+}
+
 static inline bool runner_is_idle(const Runner *runner) {
     return !runner->busy && !runner->waiting.first && !runner->ended.first;
 }

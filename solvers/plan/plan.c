@@ -96,7 +96,9 @@ IkResult ik_plan_create(const IkRig *rig, const IkProblem *problem, const IkPlan
     IkPlan *built = calloc(1, sizeof *built);
     if (!built)
         return PLAN_OUT_OF_MEMORY(error);
+    static _Atomic uint64_t plan_count;
     atomic_init(&built->references, 1);
+    built->serial = ++plan_count;
     built->rig = ik_rig_retain(rig);
     built->instructions = ik__instruction_set();
 

@@ -62,7 +62,8 @@ typedef struct MovedValue {
 
 struct IkPlan {
     atomic_int references;
-    Arena memory; // owns everything else
+    uint64_t serial; // that no other plan has had, though one may have had its address
+    Arena memory;    // owns everything else
     const IkRig *rig;
     InstructionSet instructions;
     int goal_count;

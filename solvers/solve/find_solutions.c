@@ -29,22 +29,20 @@ static void answer_row(FindCall *call, IkSolution *solution) {
     *solution = ik__answer(&call->solver, call->solver.rows, &answer);
 }
 
-static void list_solution(FindCall *call, int place) {
+// The survey's own numbers are the answer, unless it has to be worked out from them.
+static bool list_as_found(FindCall *call, int count) {
     const RowSource *source = &call->solver.source;
-    const Found *found = &call->survey.found[place];
-    const IkOptions *options = &source->problem.options;
-    if (options->diagnose || options->moved_only || source->reshapes) {
-        ik__survey_recall(&call->survey, found);
-        answer_row(call, &call->listed[place]);
-        return;
-    }
-
-    // Otherwise the survey's own numbers are the answer.
-    call->listed[place] = (IkSolution){
-        .status = IK_REACHED,
-        .pose = {.values = found->values, .value_count = source->plan->rig->value_count},
-        .goals = found->results,
-        .goal_count = source->plan->goal_count};
+    if (source->problem.options.diagnose || source->problem.options.moved_only || source->reshapes)
+        return false;
+    int value_count = source->plan->rig->value_count, goal_count = source->plan->goal_count;
+    const Found *found = call->survey.found;
+    for (IkSolution *listed = call->listed, *end = listed + count; listed < end; listed++, found++)
+        *listed = (IkSolution){.status = IK_REACHED,
+                               .pose = {.values = found->values, .value_count = value_count},
+                               .goals = found->results,
+                               .goal_count = goal_count};
+    call->solutions.count = count;
+    return true;
 }
 
 static IkJobState run(void *state, Clock *clock) {
@@ -64,7 +62,10 @@ static IkJobState run(void *state, Clock *clock) {
         answer_row(call, call->listed);
         solutions->closest = call->listed;
     }
-    while (solutions->count < survey->count && solutions->count < call->wanted) {
+    int count = survey->count < call->wanted ? survey->count : call->wanted;
+    if (list_as_found(call, count))
+        return IK_JOB_DONE;
+    while (solutions->count < count) {
         if (clock->pausing)
             return IK_JOB_PAUSED;
         if (call->late_goals >= MAX_LATE_GOALS) {
@@ -72,7 +73,8 @@ static IkJobState run(void *state, Clock *clock) {
             solutions->over_budget = true;
             break;
         }
-        list_solution(call, solutions->count++);
+        ik__survey_recall(survey, &survey->found[solutions->count]);
+        answer_row(call, &call->listed[solutions->count++]);
         if (survey->options.diagnose && clock->expired)
             call->late_goals += call->solver.source.plan->goal_count;
         clock_charge(clock, survey->options.diagnose ? WORK_BETWEEN_READINGS : 1);
@@ -87,12 +89,9 @@ static void lay_out(IkJob *job, const IkPlan *plan, const void *request) {
     if (!SCRATCH_TAKE(scratch, call, 1))
         return;
     call->wanted = (int)find->max_solutions;
-    call->late_goals = 0;
-    call->surveyed = false;
     ik__solver_lay_out(&call->solver, plan, &find->problem, NULL, 0, 1, scratch);
     ik__survey_lay_out(&call->survey, &call->solver,
                        call->wanted > MIN_CAPACITY ? call->wanted : MIN_CAPACITY, scratch);
-    call->survey.lists_turns = find->turns;
     SCRATCH_TAKE(scratch, call->listed, call->wanted);
 
     Scratch one = {0};
@@ -112,11 +111,16 @@ IkResult ik_job_begin_find_solutions(IkJob *job, const IkPlan *plan, const IkFin
                        IK_MAX_SOLUTIONS);
     IK_TRY(ik__check_has_goals(&find->problem, error));
     IK_TRY(ik__check_problem(plan, &find->problem, error));
-    IK_TRY(ik__job_lay_out(job, lay_out, plan, find, error));
+    IK_TRY(
+        ik__job_lay_out_row(job, lay_out, plan, find, &find->problem, find->max_solutions, error));
 
     FindCall *call = job->call;
     IK_TRY(ik__solver_check(&call->solver, error));
     call->solver.explains = true;
+    call->survey.lists_turns = find->turns;
+    call->surveyed = false;
+    call->late_goals = 0;
+    scratch_reset(&call->answers);
     ik__row_load(&call->solver.source, 0, call->solver.rows);
     ik__survey_start(&call->survey);
     job->run = run;

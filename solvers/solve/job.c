@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "math/dense.h"
 #include "math/lanes.h"
+#include "solve/solver.h"
 #include "source_hash.h"
 
 IkJob *ik_job_create(void) {
@@ -26,18 +27,19 @@ size_t ik_job_bytes(const IkJob *job) {
 }
 
 void ik__job_abandon(IkJob *job) {
-    *job = (IkJob){.scratch = job->scratch, .last_state = IK_JOB_DONE};
+    memset(&job->clock, 0, sizeof *job - offsetof(IkJob, clock));
+    job->last_state = IK_JOB_DONE;
 }
 
 IkResult ik__job_lay_out(IkJob *job, LayOut *lay_out, const IkPlan *plan, const void *request,
                          IkError *error) {
+    job->layout = (Layout){0};
     for (;;) {
         scratch_reset(&job->scratch);
         lay_out(job, plan, request);
         size_t wanted = job->scratch.wanted;
         if (scratch_fits(&job->scratch))
             return IK_OK;
-        ik__job_abandon(job);
         if (wanted > IK_MAX_JOB_BYTES)
             return IK_FAIL(
                 error, IK_TOO_LARGE,
@@ -47,6 +49,21 @@ IkResult ik__job_lay_out(IkJob *job, LayOut *lay_out, const IkPlan *plan, const 
         if (!ik__scratch_grow(&job->scratch))
             return IK_FAIL(error, IK_OUT_OF_MEMORY, "out of memory for the job");
     }
+}
+
+IkResult ik__job_lay_out_row(IkJob *job, LayOut *lay_out, const IkPlan *plan, const void *request,
+                             const IkProblem *problem, uint32_t capacity, IkError *error) {
+    const Layout *last = &job->layout;
+    bool is_plain = problem_is_plain(plan, problem), moved_only = problem->options.moved_only;
+    if (is_plain && last->lay_out == lay_out && last->plan_serial == plan->serial &&
+        last->capacity == capacity && last->moved_only == moved_only) {
+        ik__solver_renew(job->call, problem);
+        return IK_OK;
+    }
+    IK_TRY(ik__job_lay_out(job, lay_out, plan, request, error));
+    if (is_plain)
+        job->layout = (Layout){lay_out, plan->serial, capacity, moved_only};
+    return IK_OK;
 }
 
 IkJobState ik_job_run(IkJob *job, IkTimes times) {

@@ -5,10 +5,24 @@
 #include "base/clock.h"
 #include "base/scratch.h"
 
+// Lays a call out in the job's scratch memory, and if it fits, fills in the job's `call`.
+typedef void LayOut(IkJob *job, const IkPlan *plan, const void *request);
+
+// All that the layout of a call with one plain row depends on.
+typedef struct Layout {
+    LayOut *lay_out;
+    uint64_t plan_serial;
+    uint32_t capacity;
+    bool moved_only;
+} Layout;
+
 struct IkJob {
+    // These outlast a call.
     Scratch scratch;
+    Layout layout; // all zero unless it can be used again
+    void *call;    // the state that was laid out last, in the scratch memory
+
     Clock clock;
-    void *call;                                  // its state, in the scratch memory
     IkJobState (*run)(void *call, Clock *clock); // NULL when there is nothing more to do
     IkJobState last_state;
     const IkSolution *solution;
@@ -16,14 +30,17 @@ struct IkJob {
     const IkTable *table;
 };
 
-// Lays a call out in the job's scratch memory, and if it fits, fills in the job's other fields.
-typedef void LayOut(IkJob *job, const IkPlan *plan, const void *request);
-
 // Forgets the job's call, so that it is harmless to run if the next one is refused.
 void ik__job_abandon(IkJob *job);
 
 // Calls `lay_out`, with more memory until it fits.
 IkResult ik__job_lay_out(IkJob *job, LayOut *lay_out, const IkPlan *plan, const void *request,
                          IkError *error);
+
+// Likewise for a call of one row, whose state begins with its solver, and whose size depends on the
+// request only by its problem and `capacity`. Laying out is a tenth of such a call, so a layout
+// that suits is kept: the solver gets the new problem, and the rest is as the last call left it.
+IkResult ik__job_lay_out_row(IkJob *job, LayOut *lay_out, const IkPlan *plan, const void *request,
+                             const IkProblem *problem, uint32_t capacity, IkError *error);
 
 #endif

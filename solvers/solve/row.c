@@ -63,6 +63,16 @@ static void look_over_columns(RowSource *source, Scratch *scratch) {
     }
 }
 
+// Fills in what follows from the problem, but has no bearing on the layout.
+static void take_problem(RowSource *source) {
+    IkProblem *problem = &source->problem;
+    IkVec3 scale = problem->root.scale;
+    source->is_rigid = !source->reshapes && scale.x > 0 && scale.x == scale.y && scale.x == scale.z;
+    if (problem->options.search == IK_SEARCH_DEFAULT)
+        problem->options.search =
+            source->plan->rig->is_skeleton ? IK_SEARCH_LOCAL : IK_SEARCH_NEAREST;
+}
+
 void ik__source_lay_out(RowSource *source, const IkPlan *plan, const IkProblem *problem,
                         const IkColumn *columns, int column_count, Scratch *scratch) {
     const IkRig *rig = plan->rig;
@@ -79,10 +89,7 @@ void ik__source_lay_out(RowSource *source, const IkPlan *plan, const IkProblem *
     source->reshapes = ik__pose_reshapes(&problem->start) || source->shifted_count > 0 ||
                        source->fields & (field_bit(IK_FIELD_TRANSLATIONS) |
                                          field_bit(IK_FIELD_SCALES) | field_bit(IK_FIELD_CLIP));
-    IkVec3 scale = problem->root.scale;
-    source->is_rigid = !source->reshapes && scale.x > 0 && scale.x == scale.y && scale.x == scale.z;
-    if (problem->options.search == IK_SEARCH_DEFAULT)
-        source->problem.options.search = rig->is_skeleton ? IK_SEARCH_LOCAL : IK_SEARCH_NEAREST;
+    take_problem(source);
 
     SCRATCH_TAKE(scratch, source->column_values, 7 + 3 * rig->joint_count + rig->value_count);
     source->mobilities = NULL;
@@ -147,6 +154,12 @@ Row *ik__rows_lay_out(const RowSource *source, int count, Scratch *scratch) {
     for (int i = 0; i < count; i++)
         set_constants(source, &rows[i]);
     return rows;
+}
+
+void ik__source_renew(RowSource *source, const IkProblem *problem, Row *row) {
+    source->problem = *problem;
+    take_problem(source);
+    set_constants(source, row);
 }
 
 // ---- Loading -----------------------------------------------------------------------------------
@@ -259,6 +272,14 @@ static void play_on_plan(const IkPlan *plan, int clip, double time, FullPose *po
 }
 
 // What the problem and the clip give, before the columns of joints are laid over it.
+// Only a clip can make the start differ from row to row.
+static void load_rigid_start(const RowSource *source, Row *row) {
+    const IkPose *start = &source->problem.start;
+    if (start->joint_count > 0 || start->value_count == 0)
+        ik__pose_reset(source->plan->rig, &row->start);
+    ik__pose_overlay(source->plan->rig, start, &row->start);
+}
+
 static void load_start(const RowSource *source, uint32_t index, Row *row) {
     IkPose start = source->problem.start;
     start.time += index * source->seconds_per_row;
@@ -283,8 +304,10 @@ void ik__row_load(const RowSource *source, uint32_t index, Row *row) {
     const IkPlan *plan = source->plan;
     const IkRig *rig = plan->rig;
     const IkProblem *problem = &source->problem;
-    if (source->reshapes || !source->has_all_joints)
+    if (source->reshapes)
         load_start(source, index, row);
+    else if (!source->has_all_joints)
+        load_rigid_start(source, row);
     if (row->held) {
         memset(row->held, 0, rig->joint_count * sizeof *row->held);
         for (int i = 0; i < problem->held_count; i++)

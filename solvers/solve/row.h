@@ -92,6 +92,15 @@ static inline ApproachKind approach_to(const RowSource *source, int goal) {
 void ik__source_lay_out(RowSource *source, const IkPlan *plan, const IkProblem *problem,
                         const IkColumn *columns, int column_count, Scratch *scratch);
 
+// Whether the layout of its rows depends on nothing of the problem but its plan.
+static inline bool problem_is_plain(const IkPlan *plan, const IkProblem *problem) {
+    return !plan->bones && plan->body_joint == IK_NONE && !ik__pose_reshapes(&problem->start) &&
+           problem->held_count == 0 && !problem->hold_slides && problem->stiffness_count == 0;
+}
+
+// Puts one plain problem in the place of another, in a source and in its one row.
+void ik__source_renew(RowSource *source, const IkProblem *problem, Row *row);
+
 // Returns `count` rows, or NULL if they do not fit.
 Row *ik__rows_lay_out(const RowSource *source, int count, Scratch *scratch);
 

@@ -32,7 +32,7 @@ IkResult ik_job_begin_solve(IkJob *job, const IkPlan *plan, const IkProblem *pro
     ik__job_abandon(job);
     IK_TRY(ik__check_has_goals(problem, error));
     IK_TRY(ik__check_problem(plan, problem, error));
-    IK_TRY(ik__job_lay_out(job, lay_out, plan, problem, error));
+    IK_TRY(ik__job_lay_out_row(job, lay_out, plan, problem, problem, 1, error));
 
     SolveCall *call = job->call;
     Solver *solver = &call->solver;

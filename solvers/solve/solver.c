@@ -16,6 +16,12 @@ bool ik__solver_is_one_arm(const Solver *solver) {
     return plan->stage_count == 1 && is_arm_stage(solver, plan->stages);
 }
 
+static void open_context(StageContext *context, const IkProblem *problem) {
+    context->placer.root = placement_scaled(problem->root.scale);
+    context->first_try_only = context->is_sampling = context->may_race = false;
+    context->collect = NULL;
+}
+
 void ik__solver_lay_out(Solver *solver, const IkPlan *plan, const IkProblem *problem,
                         const IkColumn *columns, int column_count, uint32_t max_rows,
                         Scratch *scratch) {
@@ -27,9 +33,9 @@ void ik__solver_lay_out(Solver *solver, const IkPlan *plan, const IkProblem *pro
     ik__source_lay_out(&solver->source, plan, problem, columns, column_count, scratch);
 
     StageContext *context = &solver->context;
-    *context =
-        (StageContext){.source = &solver->source,
-                       .placer = {.rig = rig, .root = placement_scaled(problem->root.scale)}};
+    context->source = &solver->source;
+    context->placer.rig = rig;
+    open_context(context, problem);
     SCRATCH_TAKE(scratch, context->placer.links, rig->link_count);
     SCRATCH_TAKE(scratch, context->placer.path, rig->link_count);
     SCRATCH_TAKE(scratch, solver->blends, rig->joint_count);
@@ -43,6 +49,12 @@ void ik__solver_lay_out(Solver *solver, const IkPlan *plan, const IkProblem *pro
     if (plan->bones)
         ik__bone_stage_lay_out(&solver->bones, context, scratch);
     solver->rows = ik__rows_lay_out(&solver->source, solver->max_rows, scratch);
+}
+
+void ik__solver_renew(Solver *solver, const IkProblem *problem) {
+    open_context(&solver->context, problem);
+    runner_clear(&solver->arm.runner);
+    ik__source_renew(&solver->source, problem, solver->rows);
 }
 
 IkResult ik__solver_check(Solver *solver, IkError *error) {

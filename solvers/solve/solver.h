@@ -60,6 +60,9 @@ void ik__solver_lay_out(Solver *solver, const IkPlan *plan, const IkProblem *pro
                         const IkColumn *columns, int column_count, uint32_t max_rows,
                         Scratch *scratch);
 
+// Gives a solver of one row another plain problem, whatever it was doing with the last.
+void ik__solver_renew(Solver *solver, const IkProblem *problem);
+
 // Checks what only a laid-out solver can tell: that the options suit the chains.
 IkResult ik__solver_check(Solver *solver, IkError *error);
 

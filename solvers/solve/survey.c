@@ -192,13 +192,13 @@ void ik__survey_start(Survey *survey) {
     survey->overflowed = survey->complete = survey->has_closed_form = survey->is_searching = false;
     survey->is_turning = false;
     survey->options = survey->solver->rows->options;
-    find_near(survey);
     ik__solver_start(survey->solver, 1);
 }
 
 static void begin_searching(Survey *survey) {
     Solver *solver = survey->solver;
     survey->is_searching = true;
+    find_near(survey);
     survey->tries = 0;
     survey->allowance = QUIET_TRIES;
     survey->random = random_from(survey->options.random_seed);

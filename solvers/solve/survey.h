@@ -41,7 +41,7 @@ typedef struct Survey {
     bool complete;        // there are provably no others
 
     IkOptions options; // the row's own
-    double *near;      // likewise, inside the limits
+    double *near;      // likewise, inside the limits; for the moved joints, once it has run
     bool is_searching; // a glance was not enough, and the rest are in use
     double separation; // solutions that are nearer each other than this are one
     int tries, allowance;

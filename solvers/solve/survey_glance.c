@@ -55,8 +55,11 @@ bool ik__survey_glance(Survey *survey) {
     Range ranges[6];
     aim_arm(chain->arm, row, row->aims, &solver->context.placer, &task);
     task.ranges = ranges;
-    for (int i = 0; i < chain->arm->variable_count; i++)
-        ranges[i] = range_of(&chain->arm->variables[i], row);
+    for (int i = 0; i < chain->arm->variable_count; i++) {
+        const ArmVariable *variable = &chain->arm->variables[i];
+        ranges[i] = range_of(variable, row);
+        survey->near[variable->value] = ranges[i].near;
+    }
     Branches branches;
     solver->arm.runner.kernels->find_branches(chain->arm, &chain->shape, &task, &branches);
     if (branches.ambiguous || branches.has_double || !branches.possible ||

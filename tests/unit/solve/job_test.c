@@ -34,6 +34,38 @@ START_TEST(what_a_job_did_before_changes_no_bit) {
 }
 END_TEST
 
+// `moved_only` and `hold_slides` change a job's layout, and the rest do not.
+static void vary(Scene *scene) {
+    IkProblem *problem = &scene->problem;
+    unsigned choices = (unsigned)random_between(&scene->random, 0, 1 << 10);
+    aim(scene, draw_pose(scene));
+    if ((choices & 3) == 0)
+        scene->goals[0].target.position.x += 10;
+    problem->options.search = (IkSearch)(choices >> 2 & 3);
+    problem->options.diagnose = choices >> 4 & 1;
+    problem->options.moved_only = (choices >> 5 & 3) == 0;
+    problem->root.scale.y = choices >> 7 & 3 ? 1 : 1.1;
+    problem->hold_slides = choices % 7 == 0;
+}
+
+START_TEST(a_job_that_keeps_its_layout_answers_as_a_new_one) {
+    Workload workload = workload_open(_i / 2 * CALLS + _i % 2);
+    Scene *scene = workload.scene;
+    for (int i = 0; i < 24; i++) {
+        vary(scene);
+        if (i % 3 == 0) {
+            ck_assert_int_eq(workload_begin(&workload, scene->job, NULL), IK_OK);
+            ik_job_run(scene->job, (IkTimes){.pause_ns = LONG_AGO});
+            continue;
+        }
+        IkJob *fresh = ik_job_create();
+        ck_assert_uint_eq(undisturbed_digest(&workload),
+                          workload_run(&workload, fresh, (IkTimes){0}));
+        ik_job_destroy(fresh);
+    }
+}
+END_TEST
+
 typedef struct Runner {
     const Workload *workload;
     IkJob *job;
@@ -177,6 +209,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, pausing_at_every_chance_changes_no_bit, 0, WORKLOADS);
     tcase_add_loop_test(tests, what_a_job_did_before_changes_no_bit, 0, WORKLOADS);
+    tcase_add_loop_test(tests, a_job_that_keeps_its_layout_answers_as_a_new_one, 0, 4);
     tcase_add_loop_test(tests, jobs_share_a_plan_and_go_on_in_any_thread, 0, WORKLOADS);
     tcase_add_loop_test(tests, a_solve_that_begins_too_late_answers_with_its_start, 0,
                         WORKLOADS / CALLS);
