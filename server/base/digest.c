@@ -1,6 +1,7 @@
 #include "base/digest.h"
 
 #include <openssl/evp.h>
+#include <stdatomic.h>
 
 typedef struct HashingSink {
     ProtobufCBuffer base;
@@ -13,9 +14,22 @@ static void hash_bytes(ProtobufCBuffer *buffer, size_t size, const uint8_t *byte
     sink->ok = sink->ok && EVP_DigestUpdate(sink->hash, bytes, size);
 }
 
+// Looking it up for each digest takes as long as hashing a short shot.
+static const EVP_MD *sha256(void) {
+    static EVP_MD *_Atomic kept;
+    EVP_MD *known = kept;
+    if (known)
+        return known;
+    EVP_MD *fetched = EVP_MD_fetch(NULL, "SHA256", NULL);
+    if (atomic_compare_exchange_strong(&kept, &known, fetched))
+        return fetched;
+    EVP_MD_free(fetched);
+    return known;
+}
+
 bool digest_message(const ProtobufCMessage *message, Digest *digest) {
     HashingSink sink = {.base.append = hash_bytes, .hash = EVP_MD_CTX_new()};
-    sink.ok = sink.hash && EVP_DigestInit_ex(sink.hash, EVP_sha256(), NULL);
+    sink.ok = sink.hash && EVP_DigestInit_ex(sink.hash, sha256(), NULL);
     protobuf_c_message_pack_to_buffer(message, &sink.base);
     unsigned char bytes[EVP_MAX_MD_SIZE];
     bool ok = sink.ok && EVP_DigestFinal_ex(sink.hash, bytes, NULL);

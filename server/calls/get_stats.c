@@ -8,6 +8,7 @@
 typedef struct Collection {
     ProtoArena *arena;
     Ikd__V1__Stats *stats;
+    bool is_queued; // the request itself is, among the urgent ones
 } Collection;
 
 static char *join_label(ProtoArena *arena, Label label) {
@@ -16,6 +17,11 @@ static char *join_label(ProtoArena *arena, Label label) {
     if (text)
         snprintf(text, size, "%s=%s", label.name, label.value);
     return text;
+}
+
+static bool counts_this_request(const Sample *sample, const Collection *collection) {
+    return collection->is_queued && strcmp(sample->name, "ikd_queued_requests") == 0 &&
+           strcmp(sample->labels[0].value, "urgent") == 0;
 }
 
 static void collect(const Sample *sample, void *context) {
@@ -29,7 +35,7 @@ static void collect(const Sample *sample, void *context) {
     metric->labels = labels;
     for (int i = 0; i < MAX_LABELS && sample->labels[i].name; i++)
         labels[metric->n_labels++] = join_label(arena, sample->labels[i]);
-    SET_FIELD(metric, value, sample->value);
+    SET_FIELD(metric, value, sample->value - counts_this_request(sample, collection));
     collection->stats->metrics[collection->stats->n_metrics++] = metric;
 }
 
@@ -37,7 +43,8 @@ static Step answer_get_stats(Task *task) {
     Ikd__V1__Stats stats = IKD__V1__STATS__INIT;
     stats.metrics = proto_arena_alloc(&task->answer_memory, MAX_SAMPLES, sizeof(void *));
     if (stats.metrics)
-        samples_visit(task->services, collect, &(Collection){&task->answer_memory, &stats});
+        samples_visit(task->services, collect,
+                      &(Collection){&task->answer_memory, &stats, !task->is_on_loop});
     return task_respond(task, RESPONSE(stats, STATS, &stats), false);
 }
 

@@ -220,7 +220,8 @@ static void attend_open(Connection *connection, uint64_t now_ns) {
         connection->state = CONNECTION_LINGERING;
         connection->state_began_ns = now_ns;
     }
-    set_reading(connection, !connection->has_ended && !inflow->has_yielded);
+    set_reading(connection,
+                !connection->has_ended && !connection->has_failed && !inflow->has_yielded);
 }
 
 static void attend(Errand *errand) {

@@ -72,6 +72,7 @@ void session_refuse(Session *session, Envelope envelope, const Failure *failure)
     CallMetrics *call = &session->station->metrics->calls[envelope.call];
     count_add_alone(&call->outcomes[failure->code], 1);
     histogram_record_alone(&call->duration, 0);
+    metrics_log_refusal(session->station->services->metrics, failure);
     session->last_outcome = failure->code;
     session->is_broken |=
         !write_failure(session->encoding, envelope.id, failure, output_of(session));

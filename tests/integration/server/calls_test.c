@@ -165,6 +165,7 @@ START_TEST(stats_are_the_same_in_every_form) {
     ck_assert(
         strstr(stats, "'ikd_requests_total','labels':['call=solve','outcome=ok'],'value':5}"));
     ck_assert(strstr(stats, "['call=solve','outcome=unknown_rig'],'value':1}"));
+    assert_contains(stats, "'ikd_queued_requests','labels':['lane=urgent'],'value':0}");
     ck_assert_double_eq(metric(&ikd, "ikd_requests_total{call='solve',outcome='ok'}"), 5);
     ck_assert_double_eq(metric(&ikd, "ikd_request_duration_seconds_bucket{call='solve',le='+Inf'}"),
                         6);

@@ -132,6 +132,16 @@ START_TEST(refusals_for_load_are_logged_with_their_cause) {
 }
 END_TEST
 
+START_TEST(a_frame_that_is_refused_unread_is_logged_too) {
+    SERVE("--token-file", write_scratch_file("token", "right"));
+    int stranger = connect_to(ikd.address);
+    send_request(stranger, "{'id':1,'describe_rig':{'rig':'%s'}}", repeated("x", 5000));
+    assert_refused(receive(stranger), UNAUTHENTICATED, "token");
+    await_daemon_log(&ikd, "refusing outcome=unauthenticated");
+    close(stranger);
+}
+END_TEST
+
 START_TEST(refused_access_is_logged_sparingly_and_without_the_token) {
     SERVE("--token-file", write_scratch_file("token", "right"));
     for (int i = 0; i < 3; i++)
@@ -247,6 +257,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, blas_starts_no_threads_and_bulk_work_is_nicer);
     tcase_add_test(tests, logs_can_be_json_and_name_slow_requests_without_their_text);
     tcase_add_loop_test(tests, refusals_for_load_are_logged_with_their_cause, 0, 2);
+    tcase_add_test(tests, a_frame_that_is_refused_unread_is_logged_too);
     tcase_add_test(tests, refused_access_is_logged_sparingly_and_without_the_token);
     tcase_add_test(tests, stopping_removes_its_socket_and_not_a_successors);
     tcase_add_test(tests, systemd_is_told_of_the_start_and_the_stop);
