@@ -29,6 +29,7 @@ void wire_encode_bake(ProtoBuffer *frames, const Wire *wire, const Row *row, int
                       double fps);
 
 extern const Measurement WIRE_COLD_BATCH, WIRE_WARM_BATCH, WIRE_SOLVES, WIRE_BAKE; // wire_cost.c
-extern const Measurement WIRE_ROUND_TRIP, WIRE_WORKERS, WIRE_IDLE;                 // wire_daemon.c
+extern const Measurement WIRE_ROUND_TRIP, WIRE_WORKERS, WIRE_WORKERS_ANY,
+    WIRE_IDLE; // wire_daemon.c
 
 #endif

@@ -7,9 +7,9 @@
 #include "wire.h"
 
 #define TRIPS_IN_A_ROW 100
-#define ROWS_PER_TRIAL 10 // of the batches that workers share
+#define SECONDS_PER_TRIAL 1e-5 // that one worker takes over the rows that two share
 #define MAX_SHARED_ROWS 400000
-#define SMALL_BATCH_ROWS 2000
+#define SMALL_BATCHES 50
 #define TIMINGS 7
 #define SETTLING_US 300000 // for the daemon's last timer
 #define IDLE_US 500000
@@ -111,20 +111,29 @@ static double speed_up(Wire wires[2], const Row *row, int batch_rows, double *se
     return least[0] / least[1];
 }
 
+static int rows_to_share(Wire *wire, const Row *row) {
+    ProtoBuffer frame = {0};
+    wire_encode_batch(&frame, wire, row, 0, row->trials.count);
+    double seconds = time_batches(wire, &frame, 1);
+    proto_buffer_free(&frame);
+    double count = row->trials.count, wanted_seconds = count * SECONDS_PER_TRIAL;
+    return 1 + (int)fmin(count * wanted_seconds / seconds, MAX_SHARED_ROWS);
+}
+
 static void judge_workers(Row *row) {
-    int count = (int)fmin(ROWS_PER_TRIAL * row->trials.count, MAX_SHARED_ROWS);
-    Row *large = row_create(row->measurement, row->trials.subject, count, 1);
     Wire wires[2] = {
         open_with_rig(CHILD_DAEMON("--loops=1", "--workers=1"), row),
         open_with_rig(CHILD_DAEMON("--loops=1", "--workers=2"), row),
     };
-    double seconds, on_many = speed_up(wires, large, SMALL_BATCH_ROWS, &seconds);
+    int count = rows_to_share(&wires[0], row), small_count = 1 + count / SMALL_BATCHES;
+    Row *large = row_create(row->measurement, row->trials.subject, count, 1);
+    double seconds, on_many = speed_up(wires, large, small_count, &seconds);
     double on_one = speed_up(wires, large, count, &seconds);
     row->seconds = seconds / count;
     row->successes = -1;
     snprintf(row->note, sizeof row->note,
              "%.2f times as fast as one, on a batch of %d; %.2f on batches of %d", on_one, count,
-             on_many, SMALL_BATCH_ROWS);
+             on_many, small_count);
     wire_close(&wires[0]);
     wire_close(&wires[1]);
     row_destroy(large);
@@ -155,6 +164,15 @@ const Measurement WIRE_ROUND_TRIP = {
 const Measurement WIRE_WORKERS = {
     .name = "wire-workers",
     .label = "Wire: two workers",
+    .trials = TRIALS_COLD,
+    .applies = has_one_tip,
+    .judge = judge_workers,
+};
+
+// These rows are so quick that sending them keeps the client and the loop busy.
+const Measurement WIRE_WORKERS_ANY = {
+    .name = "wire-workers-any",
+    .label = "Wire: two workers, ANY",
     .trials = TRIALS_COLD,
     .search = IK_SEARCH_ANY,
     .applies = has_one_tip,
