@@ -21,7 +21,7 @@ static void draw_near(const IkJoint *joint, const double *near, double max_step,
         quat_store(values + rotation, quat_slerp(from, to, max_step / angle));
 }
 
-static void mix_joint(const IkJoint *joint, double blend, Row *row) {
+static void mix_joint(const IkJoint *joint, double blend, double max_step, Row *row) {
     double from[7], *solved = row->pose.values + joint->first_value;
     memcpy(from, row->start.values + joint->first_value, joint->value_count * sizeof *from);
     ik__limits_enforce(joint, from);
@@ -31,8 +31,8 @@ static void mix_joint(const IkJoint *joint, double blend, Row *row) {
     if (rotation != IK_NONE)
         quat_store(solved + rotation,
                    quat_slerp(quat_load(from + rotation), quat_load(solved + rotation), blend));
-    if (row->options.max_step < INFINITY)
-        draw_near(joint, row->near + joint->first_value, row->options.max_step, solved);
+    if (max_step < INFINITY)
+        draw_near(joint, row->near + joint->first_value, max_step, solved);
     ik__limits_enforce(joint, solved);
 }
 
@@ -95,10 +95,12 @@ void ik__blend(Solver *solver, const Stage *stage, Row *row) {
         row->pose.translations[link] =
             vec3_lerp(row->start.translations[link], row->pose.translations[link], most);
 
+    // A bake tightens a row's step to restrain what is solved, which must not undo a blend.
+    double max_step = greater(row->options.max_step, solver->source.problem.options.max_step);
     for (int i = 0; i < stage->joint_count; i++) {
         int index = stage->joints[i];
         const IkJoint *joint = &plan->rig->joints[index];
         if (blends[index] > 0 && blends[index] < 1 && !row_holds(row, index))
-            mix_joint(joint, blends[index], row);
+            mix_joint(joint, blends[index], max_step, row);
     }
 }

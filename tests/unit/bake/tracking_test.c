@@ -141,6 +141,19 @@ START_TEST(a_missed_frame_stays_near_the_one_before) {
 }
 END_TEST
 
+START_TEST(a_blend_lasts_through_missed_frames) {
+    Scene *scene = scene_open(flat_arm(2));
+    scene->goals[0].blend = 0.5;
+    IkBake bake = empty_shot(scene, 30);
+    bake.plan = _i;
+    add_column(&bake, IK_FIELD_POSITION, (double[]){0, 1.9, 0, 0, 2.5, 0, -2.5, 0.5, 0}, 9,
+               (uint32_t[]){0, 20, 21}, 3);
+    Baked baked = run_bake_with(scene, &bake, (IkTimes){0});
+    ck_assert_double_le(longest_step(&baked), 0.25);
+    ck_assert_double_eq_tol(row_pose(&baked.rows, 20).values[0], M_PI / 4, 1e-2);
+}
+END_TEST
+
 START_TEST(a_cut_is_reached_at_once) {
     Scene *scene = open_arm(_i, _i % 2 ? OFFSET_SEVEN_AXES : SPHERICAL_WRIST, 3);
     Motion motion = straight_motion(bent_pose(), bent_pose(), 40);
@@ -220,6 +233,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_local_arm_catches_up_with_a_target_that_rushes_back, 0, 4);
     tcase_add_loop_test(tests, an_overstretched_leg_is_always_as_close_as_it_can_be, 0, 2);
     tcase_add_loop_test(tests, a_missed_frame_stays_near_the_one_before, 0, 4);
+    tcase_add_loop_test(tests, a_blend_lasts_through_missed_frames, 0, 2);
     tcase_add_loop_test(tests, a_cut_is_reached_at_once, 0, 4);
     tcase_add_loop_test(tests, spare_joints_stop_when_the_target_does, 0, 4);
     tcase_add_loop_test(tests, max_step_counts_from_the_frame_before, 0, 4);
