@@ -4,7 +4,8 @@
 #define SEEDED_TRACKS (BEAM_WIDTH * 3 / 4) // the rest are for tracks that drift
 #define NO_CHOICE UINT32_MAX
 #define WORK_PER_OFFER 8
-#define SEARCH_SPACING 8 // frames
+#define EXTRA_MISS_COST 100 // of each goal after the first that a track misses in a frame
+#define SEARCH_SPACING 8    // frames
 
 // How tracks with spare joints explore.
 #define DRIFT_MOMENTUM 0.85 // so that a drift sets in smoothly
@@ -336,6 +337,7 @@ static void offer_moves(Planner *planner) {
         offer.habit = move->habit;
         offer.missed = ik__missed_goals(row);
         offer.waypoint.missed = offer.missed != 0;
+        offer.cost += EXTRA_MISS_COST * __builtin_popcountll(offer.missed & (offer.missed - 1));
         offer.max_step = planner->step == PLANNING_MISS ? INFINITY : offer.max_step;
         if (planner->step == PLANNING_MISS || !lagging_goals(planner, row, move))
             ik__beam_extend(&planner->beam, move->track, &offer);

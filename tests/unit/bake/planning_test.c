@@ -160,6 +160,26 @@ START_TEST(a_goal_is_planned_from_where_a_blend_leaves_its_chain) {
 }
 END_TEST
 
+// Only the elbow that the arm does not start with keeps its base inside the limits.
+START_TEST(a_goal_that_is_out_of_reach_does_not_excuse_missing_another) {
+    Design design = flat_arm(2);
+    design.joints[0].limit = between(-1, 1);
+    int slide = add_link(&design, 0, (IkFrame){.rotation = NO_TURN});
+    add_joint(&design, IK_JOINT_PRISMATIC, X_AXIS, between(-0.01, 0.01));
+    add_tip(&design, slide, (IkFrame){.rotation = NO_TURN});
+    Scene *scene = scene_open(design);
+    scene->start = (Pose){{0.8, -1.6}};
+    IkBake bake = empty_shot(scene, 40);
+    bake.plan = true;
+    add_column(&bake, IK_FIELD_POSITION, (double[]){1.4, 0, 0, 1.2, 0.8, 0}, 6, (uint32_t[]){0, 39},
+               2);
+    add_column(&bake, IK_FIELD_POSITION, (double[]){0, 0, 0, 1, 0, 0}, 6, (uint32_t[]){0, 39}, 2)
+        ->goal = 1;
+    Baked baked = run_bake_with(scene, &bake, (IkTimes){0});
+    ck_assert_int_eq(only_event(&baked, IK_EVENT_MISSED)->goal, 1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, wide_motions_are_followed_without_a_jump, 0, 2 * COUNT_OF(CLASSES));
     tcase_add_loop_test(tests, turns_are_chosen_for_the_fewest_jumps, 0, 3);
@@ -170,4 +190,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_pole_chooses_a_six_axis_arms_configuration, 0, 2);
     tcase_add_loop_test(tests, a_goal_may_be_off_while_the_start_is_illegal, 0, 4);
     tcase_add_test(tests, a_goal_is_planned_from_where_a_blend_leaves_its_chain);
+    tcase_add_test(tests, a_goal_that_is_out_of_reach_does_not_excuse_missing_another);
 }
