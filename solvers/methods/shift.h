@@ -5,6 +5,7 @@
 
 #include "plan/plan.h"
 
+// The search cannot pause, and at worst takes the fourth power of their number.
 #define MAX_SHIFT_BALLS 16
 
 // The two-bone limbs that a body shifts for.

@@ -50,7 +50,7 @@ typedef struct Troupe {
 
     WideFrame root;
     Wide position_tolerance, rotation_tolerance;
-    WideMask is_local; // the search is
+    WideMask is_local; // the search is LOCAL
     WideVec3 shift;    // of the body so far, along the world's axes
     WideGoal *goals;
 
