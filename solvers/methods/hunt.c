@@ -169,6 +169,14 @@ static void move_on(Hunt *hunt) {
     seed_at_near(hunt);
 }
 
+// Steering for a pole that cannot be met can lead into a limit, and the tool must not pay for that.
+static void move_on_unsteered(Hunt *hunt) {
+    if (hunt->tries > 0 || has_arrived(hunt) || !steers_elbow(hunt))
+        return;
+    open_round(hunt, CAREFUL);
+    seed_at_near(hunt);
+}
+
 // A straight arm has no slope to follow towards a point on its own line.
 static void nudge(Hunt *hunt) {
     if (hunt->tries > 0 || has_arrived(hunt))
@@ -242,7 +250,7 @@ static Tactic *const SURVEY[] = {ik__try_all_branches,
                                  scatter,
                                  settle,
                                  NULL};
-static Tactic *const LOCAL[] = {move_on, nudge, restrain, aim_elbow, NULL};
+static Tactic *const LOCAL[] = {move_on, nudge, move_on_unsteered, restrain, aim_elbow, NULL};
 
 void ik__hunt_lay_out(Hunt *hunt, double *values, int most_variables) {
     for (int i = 0; i < HUNT_TRIES; i++)

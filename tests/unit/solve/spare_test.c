@@ -299,6 +299,21 @@ START_TEST(a_pole_on_the_line_or_a_straight_elbow_costs_the_tool_nothing) {
 }
 END_TEST
 
+START_TEST(a_local_search_never_gives_up_the_target_for_a_pole) {
+    Scene *scene =
+        scene_open(limited(random_arm(1, _i % 2 ? SEVEN_AXES : OFFSET_WRIST), between(-1.5, 1.5)));
+    scene->goals[0].kind = _i % 2 ? IK_GOAL_POSE : IK_GOAL_AXIS;
+    scene->goals[0].pole.kind = IK_POLE_START;
+    scene->goals[0].solver = IK_SOLVER_LEAST_SQUARES;
+    scene->problem.options.search = IK_SEARCH_LOCAL;
+    for (int i = 0; i < 100; i++) {
+        scene->start = aim(scene, draw_pose(scene));
+        scene->goals[0].pole.swivel = random_between(&scene->random, -3, 3);
+        reach(scene);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_other_joints_reach_round_a_held_one, 0, 7);
     tcase_add_loop_test(tests, holds_work_on_every_class_of_arm, 0, ARM_CLASSES);
@@ -322,4 +337,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, without_a_spare_joint_the_pole_picks_the_configuration,
                         SPHERICAL_WRIST, PARALLEL_AXES + 1);
     tcase_add_loop_test(tests, a_pole_on_the_line_or_a_straight_elbow_costs_the_tool_nothing, 0, 2);
+    tcase_add_loop_test(tests, a_local_search_never_gives_up_the_target_for_a_pole, 0, 2);
 }
