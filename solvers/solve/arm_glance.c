@@ -10,9 +10,18 @@ typedef struct Glancing {
     unsigned wants_nearest, takes_any; // a bit for each lane
 } Glancing;
 
+// A row that could hold joints and does not must get the bits of one that cannot.
+static bool holds_some(const Arm *arm, const Row *row) {
+    for (int i = 0; row->held && i < arm->variable_count; i++)
+        if (row->held[arm->variables[i].joint])
+            return true;
+    return false;
+}
+
 static bool suits_a_glance(const ArmStage *stage, const Row *row) {
     const IkOptions *options = &row->options;
-    return (!stage->context->collect || row->is_probe) && !row->held && !row->ignores_limits &&
+    return (!stage->context->collect || row->is_probe) &&
+           !holds_some(stage->runner.descent->arm, row) && !row->ignores_limits &&
            options->max_step == INFINITY && !options->max_iterations && !options->configuration;
 }
 

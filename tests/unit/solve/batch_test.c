@@ -226,6 +226,16 @@ START_TEST(a_column_may_name_only_some_joints) {
 }
 END_TEST
 
+START_TEST(a_row_that_a_column_holds_nothing_of_equals_the_solve_without_holds) {
+    Scene *scene = open_rig(_i);
+    aim_nearby(scene, 0.05);
+    Pose alone = reach(scene), flags = {0};
+    IkColumn column = column_of(IK_FIELD_HELD, 0, flags.values, scene->rig->joint_count);
+    Rows rows = run_batch(scene, &(IkBatch){scene->problem, 1, &column, .column_count = 1});
+    ck_assert(same_bits(row_pose(&rows, 0), alone));
+}
+END_TEST
+
 START_TEST(floats_go_in_and_come_out_but_are_judged_as_doubles) {
     Scene *scene = scene_open(gantry());
     scene->problem.options.position_tolerance = 1e-12;
@@ -328,6 +338,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, each_column_works_on_the_second_arm_of_a_torso, 0,
                         INPUTS_WITHOUT_POLE);
     tcase_add_test(tests, a_column_may_name_only_some_joints);
+    tcase_add_loop_test(tests, a_row_that_a_column_holds_nothing_of_equals_the_solve_without_holds,
+                        0, ARM_CLASSES);
     tcase_add_test(tests, floats_go_in_and_come_out_but_are_judged_as_doubles);
     tcase_add_test(tests, moved_only_narrows_the_joints_column);
     tcase_add_test(tests, a_large_batch_is_streamed_from_bounded_memory);
