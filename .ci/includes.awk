@@ -11,7 +11,7 @@ BEGIN {
     uses["proto"] = "proto network"
     uses["server"] = "server proto network" solvers
     uses["client"] = "client proto network"
-    uses["client/cli"] = "client/cli " uses["client"] solvers
+    uses["client/cli"] = "client/cli " uses["client"] " solvers/include solvers/math"
 }
 
 # The part of the project that a file belongs to.
