@@ -32,6 +32,7 @@ static Step begin_batch(Task *task) {
     if (step != STEP_NEXT)
         return step;
 
+    batch->short_tables = !task->is_light; // or slow rows would go unshared for a whole table
     if (task->work.deadline_ns)
         batch->hold_bytes = task->services->config->limits[LIMIT_HELD_BYTES];
     IkError error;

@@ -1,13 +1,18 @@
 #include "calls/crew.h"
 
-#include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 #include "base/column.h"
+#include "base/units.h"
 #include "calls/solving.h"
 
 #define PARTS_PER_WORKER 4 // may be solved ahead, while the task is away with its tables
+
+// A longer part would leave workers idle at the end, and a shorter one costs more to begin and
+// send.
+#define PART_NS (2 * MILLISECOND)
+#define MIN_PART_ROWS 16
 
 typedef enum PartState {
     PART_WAITING, // for somebody to run it
@@ -16,11 +21,14 @@ typedef enum PartState {
     PART_FAILED, // memory has run out
 } PartState;
 
-// One table's rows. While it is running, all but its state belongs to whoever runs it.
+// Rows that are solved as a batch of their own. While it is running, all but its state belongs to
+// whoever runs it.
 typedef struct Part {
     PartState state;
-    uint32_t number;
-    IkJob *job; // from its first slice until it is sent
+    uint32_t number, first_row, row_count;
+    uint64_t solving_ns;
+    bool has_more; // than the table that it has solved
+    IkJob *job;    // from its first slice until it is sent
     IkColumn *columns;
 } Part;
 
@@ -35,7 +43,6 @@ typedef struct Crew {
     const Services *services;
     const IkPlan *plan;
     IkBatch batch;
-    uint32_t part_rows, part_count;
     size_t slot_count;
     Part *slots; // a ring
     Helper *helpers;
@@ -49,6 +56,8 @@ typedef struct Crew {
     ProtoBuffer input;
     size_t member_count;
     uint32_t sent_count, opened_count; // of parts
+    uint32_t next_row, part_rows;      // of the next to be opened
+    uint32_t table_rows;               // the most that a table has, once that has been seen
 } Crew;
 
 static size_t workers_of(const Services *services) {
@@ -65,16 +74,40 @@ static Part *part_numbered(const Crew *crew, uint32_t number) {
     return &crew->slots[number % crew->slot_count];
 }
 
-// The earliest that needs running, or NULL. The lock is held.
+static uint32_t at_most(uint64_t count, uint32_t most) {
+    return count < most ? (uint32_t)count : most;
+}
+
+// These three need the lock.
+
+static bool can_open_a_part(const Crew *crew) {
+    return crew->next_row < crew->batch.count &&
+           crew->opened_count - crew->sent_count < crew->slot_count;
+}
+
+// A part that has several tables waits for each to be sent, so the later ones get only one.
+static void size_next_parts(Crew *crew, const Part *solved) {
+    if (solved->has_more)
+        crew->table_rows = ik_job_table(solved->job)->count;
+    uint64_t rows = solved->row_count * PART_NS / (solved->solving_ns + PART_NS / 16);
+    crew->part_rows = at_most(rows > MIN_PART_ROWS ? rows : MIN_PART_ROWS, crew->table_rows);
+}
+
+// The earliest that needs running, or NULL.
 static Part *claim_part(Crew *crew) {
     uint32_t number = crew->sent_count;
     while (number < crew->opened_count && part_numbered(crew, number)->state != PART_WAITING)
         number++;
-    if (number == crew->part_count || number - crew->sent_count == crew->slot_count)
+    if (number == crew->opened_count && !can_open_a_part(crew))
         return NULL;
     Part *part = part_numbered(crew, number);
-    if (number == crew->opened_count)
+    if (number == crew->opened_count) {
         part->number = crew->opened_count++;
+        part->first_row = crew->next_row;
+        part->row_count = at_most(crew->batch.count - crew->next_row, crew->part_rows);
+        part->solving_ns = 0;
+        crew->next_row += part->row_count;
+    }
     part->state = PART_RUNNING;
     return part;
 }
@@ -88,11 +121,12 @@ static bool begin_part(const Crew *crew, Part *part) {
         return false;
 
     IkBatch batch = *whole;
-    size_t first_row = (size_t)part->number * crew->part_rows, left = whole->count - first_row;
-    batch.count = left < crew->part_rows ? (uint32_t)left : crew->part_rows;
+    batch.count = part->row_count;
+    batch.short_tables = false;
     batch.columns = part->columns;
     for (int i = 0; i < whole->column_count; i++)
-        part->columns[i] = column_rows(&whole->columns[i], whole->count, first_row, batch.count);
+        part->columns[i] =
+            column_rows(&whole->columns[i], whole->count, part->first_row, batch.count);
     IkError error;
     return ik_job_begin_batch(part->job, crew->plan, &batch, &error) == IK_OK;
 }
@@ -100,8 +134,10 @@ static bool begin_part(const Crew *crew, Part *part) {
 static PartState run_part(const Crew *crew, Part *part, uint64_t pause_ns) {
     if (!part->job && !begin_part(crew, part))
         return PART_FAILED;
+    uint64_t began_ns = ik_now_ns();
     IkJobState state = ik_job_run(part->job, (IkTimes){.pause_ns = pause_ns});
-    assert(state != IK_JOB_TABLE);
+    part->solving_ns += ik_now_ns() - began_ns;
+    part->has_more = state == IK_JOB_TABLE;
     return state == IK_JOB_PAUSED ? PART_WAITING : PART_SOLVED;
 }
 
@@ -115,6 +151,8 @@ static bool work_on_a_part(Crew *crew, uint64_t pause_ns) {
     PartState state = run_part(crew, part, pause_ns);
     pthread_mutex_lock(&crew->lock);
     part->state = state;
+    if (state == PART_SOLVED)
+        size_next_parts(crew, part);
     if (crew->leader && part->number == crew->sent_count)
         scheduler_wake(crew->services->scheduler, crew->leader);
     pthread_mutex_unlock(&crew->lock);
@@ -181,10 +219,13 @@ static void recruit(Crew *crew, uint64_t now_ns) {
 
 // ---- The task ----------------------------------------------------------------------------------
 
-// Of the part that is to be sent next. With `has_sent`, the one before is given up first.
-static PartState next_state(Crew *crew, bool has_sent) {
+// Of the part that is to be sent next. `sent`, if any, has just had its table sent.
+static PartState next_state(Crew *crew, Part *sent) {
     pthread_mutex_lock(&crew->lock);
-    crew->sent_count += has_sent;
+    if (sent && sent->has_more)
+        sent->state = PART_WAITING;
+    else if (sent)
+        crew->sent_count++;
     PartState state = crew->sent_count < crew->opened_count
                           ? part_numbered(crew, crew->sent_count)->state
                           : PART_WAITING;
@@ -205,11 +246,13 @@ static Step send_solved_parts(Task *task, Crew *crew) {
     for (size_t i = 0; i < crew->slot_count && state == PART_SOLVED; i++) {
         Part *part = part_numbered(crew, crew->sent_count);
         IkTable table = *ik_job_table(part->job);
-        table.first_row = crew->sent_count * crew->part_rows;
-        if (respond_with_table(task, &table, crew->sent_count + 1 < crew->part_count) == STEP_DONE)
+        table.first_row += part->first_row;
+        bool more = table.first_row + table.count < crew->batch.count;
+        if (respond_with_table(task, &table, more) == STEP_DONE)
             return STEP_DONE;
-        job_pool_give(crew->services->jobs, &part->job);
-        state = next_state(crew, true);
+        if (!part->has_more)
+            job_pool_give(crew->services->jobs, &part->job);
+        state = next_state(crew, part);
     }
     return STEP_FLUSH;
 }
@@ -217,14 +260,13 @@ static Step send_solved_parts(Task *task, Crew *crew) {
 static Step lead(Task *task) {
     Crew *crew = task->state;
     count_help(task, crew);
-    PartState state = next_state(crew, false);
+    PartState state = next_state(crew, NULL);
     if (state == PART_FAILED)
         return TASK_FAIL_NO_MEMORY(task);
     Step step = state == PART_SOLVED ? send_solved_parts(task, crew) : STEP_PAUSE;
 
     pthread_mutex_lock(&crew->lock);
-    if (step != STEP_DONE && crew->opened_count < crew->part_count &&
-        crew->opened_count - crew->sent_count < crew->slot_count)
+    if (step != STEP_DONE && can_open_a_part(crew))
         recruit(crew, task->now_ns);
     pthread_mutex_unlock(&crew->lock);
     return step != STEP_PAUSE || work_on_a_part(crew, task->pause_ns) ? step : STEP_SLEEP;
@@ -244,24 +286,22 @@ static void leave_crew(Task *task) {
 // Without the memory for a crew, the task goes on alone.
 void crew_offer(Task *task, const IkBatch *batch, const IkTable *table) {
     const Services *services = task->services;
-    uint32_t part_count = (batch->count - 1) / table->count + 1;
-    uint32_t sent_count = table->first_row / table->count + 1;
+    uint32_t next_row = table->first_row + table->count;
+    bool has_two_parts = batch->count - next_row > table->count;
     size_t workers = workers_of(services);
-    Crew *crew =
-        part_count - sent_count >= 2 && bulk_load(services) < workers ? malloc(sizeof *crew) : NULL;
+    Crew *crew = has_two_parts && bulk_load(services) < workers ? malloc(sizeof *crew) : NULL;
     if (!crew)
         return;
     *crew = (Crew){
         .services = services,
         .plan = ik_plan_retain(task->plan),
         .batch = *batch,
+        .next_row = next_row,
         .part_rows = table->count,
-        .part_count = part_count,
+        .table_rows = UINT32_MAX,
         .slot_count = PARTS_PER_WORKER * workers,
         .leader = &task->work,
         .member_count = 1,
-        .sent_count = sent_count,
-        .opened_count = sent_count,
     };
     pthread_mutex_init(&crew->lock, NULL);
     if (!(crew->slots = calloc(crew->slot_count, sizeof *crew->slots)) ||

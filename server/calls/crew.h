@@ -1,8 +1,8 @@
 // Shares the rest of a streamed batch among the workers that have nothing else to do.
 //
-// Rows are independent, so each table is solved as a batch of its own, by the task or by a helper,
-// and the task sends them in order. The answer is the same as without help. Helpers leave as soon
-// as other work wants the workers, so they take nothing from other clients.
+// Rows are independent, so they are cut into parts. Each is solved as a batch of its own, by the
+// task or by a helper, and the task sends them in order. The rows are the same as without help.
+// Helpers leave as soon as other work wants the workers, so they take nothing from other clients.
 #ifndef IKD_CALLS_CREW_H
 #define IKD_CALLS_CREW_H
 

@@ -8,15 +8,20 @@ uint64_t ik_now_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
 
+static void renew_credit(Clock *clock) {
+    clock->counted = clock_work(clock);
+    clock->credit = WORK_BETWEEN_READINGS;
+}
+
 void ik__clock_start(Clock *clock, IkTimes times) {
     clock->times = times;
-    clock->credit = WORK_BETWEEN_READINGS;
+    renew_credit(clock);
     clock->expired |= times.deadline_ns && ik_now_ns() >= times.deadline_ns;
     clock->pausing = false;
 }
 
 void ik__clock_read(Clock *clock) {
-    clock->credit = WORK_BETWEEN_READINGS;
+    renew_credit(clock);
     IkTimes times = clock->times;
     if (clock->expired || (!times.deadline_ns && !times.pause_ns))
         return;

@@ -10,13 +10,19 @@
 
 typedef struct Clock {
     IkTimes times;
-    int64_t credit; // the work that is left before the next reading
-    bool expired;   // the deadline has passed; it stays set
-    bool pausing;   // never set together with `expired`, so that a late job can finish
+    int64_t credit;  // the work that is left before the next reading
+    int64_t counted; // and the work before the last
+    bool expired;    // the deadline has passed; it stays set
+    bool pausing;    // never set together with `expired`, so that a late job can finish
 } Clock;
 
 void ik__clock_start(Clock *clock, IkTimes times);
 void ik__clock_read(Clock *clock);
+
+// All that has been charged, from some point on.
+static inline int64_t clock_work(const Clock *clock) {
+    return clock->counted + WORK_BETWEEN_READINGS - clock->credit;
+}
 
 static inline void clock_charge(Clock *clock, int64_t work) {
     clock->credit -= work;

@@ -11,18 +11,20 @@
 
 #define FINISHED (-1.0f)
 #define WORK_PER_ROW 2
+#define WORK_PER_SHORT_TABLE 100000
 
 typedef struct BatchCall {
     Solver solver;
     Sheet sheet;
     IkTable table;
     uint32_t count;
-    uint32_t next_row; // to load, in this pass
-    uint32_t handed;   // how many rows have been handed over
-    uint32_t *block;   // the numbers of the rows in the solver
-    int loaded;        // how many of them there are
-    Express *express;  // or NULL
-    bool solving;
+    uint32_t next_row;   // to load, in this pass
+    uint32_t handed;     // how many rows have been handed over
+    int64_t handed_work; // what the clock had counted by then
+    uint32_t *block;     // the numbers of the rows in the solver
+    int loaded;          // how many of them there are
+    Express *express;    // or NULL
+    bool short_tables, solving;
     float *shortfalls; // when holding: how far each row is from its goals, or FINISHED
     int passes_left;
 } BatchCall;
@@ -101,9 +103,16 @@ static void write_block(BatchCall *call, Clock *clock) {
     clock_charge(clock, work);
 }
 
-// Solves the rows before `end`. Returns false to pause.
+static bool stops_early(const BatchCall *call, const Clock *clock) {
+    if (call->shortfalls)
+        return clock->expired && is_second_pass(call);
+    return call->short_tables && call->next_row > call->handed &&
+           clock_work(clock) - call->handed_work > WORK_PER_SHORT_TABLE;
+}
+
+// Solves the rows before `end`, unless it stops early. Returns false to pause.
 static bool solve_up_to(BatchCall *call, uint32_t end, Clock *clock) {
-    while (call->solving || (call->next_row < end && !(clock->expired && is_second_pass(call)))) {
+    while (call->solving || (call->next_row < end && !stops_early(call, clock))) {
         if (clock->pausing)
             return false;
         call->solving = call->solving || load_block(call, end, clock);
@@ -125,8 +134,12 @@ static IkJobState run(void *state, Clock *clock) {
 
     uint32_t first = call->handed, left = call->count - first;
     uint32_t count = left < call->sheet.table_rows ? left : call->sheet.table_rows;
-    if (!call->shortfalls && !solve_up_to(call, first + count, clock))
-        return IK_JOB_PAUSED;
+    if (!call->shortfalls) {
+        if (!solve_up_to(call, first + count, clock))
+            return IK_JOB_PAUSED;
+        count = call->next_row - first;
+        call->handed_work = clock_work(clock);
+    }
     call->table = ik__sheet_table(&call->sheet, call->shortfalls ? first : 0, count, first);
     call->handed += count;
     return call->handed < call->count ? IK_JOB_TABLE : IK_JOB_DONE;
@@ -166,6 +179,8 @@ static void lay_out(IkJob *job, const IkPlan *plan, const void *request) {
     call->passes_left = holds ? 2 : 0;
     call->count = batch->count;
     call->next_row = call->handed = 0;
+    call->handed_work = 0;
+    call->short_tables = batch->short_tables;
     call->solving = false;
     job->call = call;
 }

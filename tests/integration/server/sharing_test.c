@@ -41,6 +41,28 @@ START_TEST(a_shared_batch_has_the_bits_of_one_that_is_not) {
 }
 END_TEST
 
+// They would fit in one table. The later ones are slower still, and outgrow their parts.
+START_TEST(a_short_batch_of_slow_rows_is_shared_too) {
+    const char *request = text_of("{'id':1,'batch':{'count':900,'problem':{'rig':'seven_axis','"
+                                  "goals':[{'target':{'rotation':[0,0,0,1]}}]},"
+                                  "'columns':[{'field':'POSITION','doubles':[%s,%s]}]}}",
+                                  repeated("0.3,0.2,0.4", 500), repeated("0.1,0,0.05", 400));
+    Rows rows[2];
+    for (int is_shared = 0; is_shared < 2; is_shared++) {
+        SERVE(is_shared ? "--workers=3" : "--workers=1");
+        send_request(client, "%s", request);
+        rows[is_shared] = receive_rows(client);
+        ck_assert_double_eq(metric(&ikd, "ikd_shared_batches_total"), is_shared);
+        if (!is_shared)
+            tear_down();
+    }
+    ck_assert_uint_eq(rows[1].count, 900);
+    ck_assert_mem_eq(rows[1].values.bytes, rows[0].values.bytes, rows[0].values.size);
+    free_rows(&rows[0]);
+    free_rows(&rows[1]);
+}
+END_TEST
+
 START_TEST(a_shared_batch_can_end_at_any_moment) {
     SERVE("--workers=3");
     for (int round = 1; round <= 6; round++, forget_responses()) {
@@ -118,6 +140,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, NULL, tear_down);
     tcase_add_loop_test(tests, a_shared_batch_has_the_bits_of_one_that_is_not, 0, 2);
+    tcase_add_test(tests, a_short_batch_of_slow_rows_is_shared_too);
     tcase_add_test(tests, a_shared_batch_can_end_at_any_moment);
     tcase_add_test(tests, a_client_with_many_requests_gets_no_more_than_one_with_a_single_one);
     tcase_add_test(tests, a_loop_that_is_behind_passes_costly_requests_on);

@@ -274,6 +274,19 @@ START_TEST(a_large_batch_is_streamed_from_bounded_memory) {
 }
 END_TEST
 
+START_TEST(slow_rows_can_come_in_short_tables) {
+    Scene *scene = scene_open(random_arm(1, OFFSET_SEVEN_AXES));
+    IkBatch batch = random_batch(scene, 500, INFINITY);
+    Rows whole = run_batch(scene, &batch);
+    batch.short_tables = true;
+    Rows parts = run_batch(scene, &batch);
+    ck_assert_int_eq(whole.table_count, 1);
+    ck_assert_int_gt(parts.table_count, 1);
+    for (int row = 0; row < 500; row++)
+        ck_assert(same_bits(row_pose(&parts, row), row_pose(&whole, row)));
+}
+END_TEST
+
 START_TEST(a_deadline_that_is_met_changes_nothing) {
     Scene *scene = open_rig(_i);
     IkBatch batch = random_batch(scene, 50, INFINITY);
@@ -343,6 +356,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, floats_go_in_and_come_out_but_are_judged_as_doubles);
     tcase_add_test(tests, moved_only_narrows_the_joints_column);
     tcase_add_test(tests, a_large_batch_is_streamed_from_bounded_memory);
+    tcase_add_test(tests, slow_rows_can_come_in_short_tables);
     tcase_add_loop_test(tests, a_deadline_that_is_met_changes_nothing, 0, RIGS);
     tcase_add_loop_test(tests, rows_that_time_never_came_to_are_their_starts, 0, 2);
     tcase_add_test(tests, every_row_gets_a_first_try_before_any_gets_a_second);
