@@ -39,6 +39,12 @@ typedef struct Aim {
     int pole_links[POLE_POINTS]; // IK_NONE stands for the tool
 } Aim;
 
+// Whether `target` is all that there is to it: no link carries it, and no alpha moves it.
+static inline bool aim_is_direct(const Aim *aim) {
+    const IkGoal *goal = aim->goal;
+    return goal->link == IK_NONE && goal->position_alpha == 1 && goal->rotation_alpha == 1;
+}
+
 // The links that these read must have been placed: the tip, the anchors, and those of the pole.
 IkFrame ik__aim_tool(const Aim *aim, const Placer *placer);
 IkFrame ik__aim_target(const Aim *aim, const Placer *placer); // with the alphas applied

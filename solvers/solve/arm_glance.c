@@ -25,19 +25,17 @@ static bool suits_a_glance(const ArmStage *stage, const Row *row) {
            options->max_step == INFINITY && !options->max_iterations && !options->configuration;
 }
 
-static void load_lane(Glancing *glancing, Placer *placer, Row *row) {
+static void load_lane(Glancing *glancing, const ArmTask *task, Row *row) {
     Glance *glance = &glancing->glance;
     Descent *descent = glance->descent;
     const Arm *arm = descent->arm;
     int lane = glance->count++;
-    ArmTask task;
-    aim_arm(arm, row, &row->aims[glancing->goal], placer, &task);
-    lanes_set_vec3(descent->tool_point, lane, task.tool_point);
-    lanes_set_vec3(descent->target_point, lane, task.target_point);
-    lanes_set_quat(descent->target_rotation, lane, task.target_rotation);
-    descent->position_weight.at[lane] = 1 / (task.length * task.length);
-    descent->position_tolerance_squared.at[lane] = task.bounds.position_squared;
-    descent->sine_tolerance_squared.at[lane] = task.bounds.sine_squared;
+    lanes_set_vec3(descent->tool_point, lane, task->tool_point);
+    lanes_set_vec3(descent->target_point, lane, task->target_point);
+    lanes_set_quat(descent->target_rotation, lane, task->target_rotation);
+    descent->position_weight.at[lane] = 1 / (task->length * task->length);
+    descent->position_tolerance_squared.at[lane] = task->bounds.position_squared;
+    descent->sine_tolerance_squared.at[lane] = task->bounds.sine_squared;
     for (int i = 0; i < arm->variable_count; i++)
         descent->variables[i].near.at[lane] = row->near[arm->variables[i].value];
 
@@ -89,10 +87,18 @@ unsigned ik__arm_glance(ArmStage *stage, Row *const *rows, int count, bool is_al
     glance->count = 0;
     glancing.goal = stage->goal;
     glancing.wants_nearest = glancing.takes_any = 0;
+    ArmTask task = {0};
+    ArmTool tool = {0};
     for (int i = 0; i < count; i++) {
+        const Aim *aim = &rows[i]->aims[stage->goal];
+        if (!suits_a_glance(stage, rows[i]))
+            continue;
+        // The rows of a block have the same tolerances, and only a column varies their tool.
+        if (glance->count == 0 || source->fields & field_bit(IK_FIELD_TOOL))
+            tool = mount_tool(chain->arm, rows[i], aim, &task);
+        aim_tool(chain->arm, rows[i], aim, tool, &stage->context->placer, &task);
         glancing.bits[glance->count] = 1u << i;
-        if (suits_a_glance(stage, rows[i]))
-            load_lane(&glancing, &stage->context->placer, rows[i]);
+        load_lane(&glancing, &task, rows[i]);
     }
     if (glance->count == 0)
         return 0;

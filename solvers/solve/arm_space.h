@@ -10,35 +10,53 @@ typedef struct ArmSpace {
     double shrink;
 } ArmSpace;
 
-// Fills in a task, but for its reach, its ranges and its pole.
-static inline ArmSpace aim_arm(const Arm *arm, const Row *row, const Aim *aim, Placer *placer,
-                               ArmTask *task) {
+// What turns a row's target into a task's.
+typedef struct ArmTool {
+    IkQuat rotation; // in the last axis's frame
+    double shrink;
+} ArmTool;
+
+// Fills in the part of a task that depends only on the goal's kind and tool, and the tolerances.
+static inline ArmTool mount_tool(const Arm *arm, const Row *row, const Aim *aim, ArmTask *task) {
+    const IkGoal *goal = aim->goal;
+    IkFrame tool = frame_is_identity(goal->tool) ? arm->tip : frame_multiply(arm->tip, goal->tool);
+    double shrink = 1 / row->root.scale.x;
+    task->kind = aim->kind;
+    task->tool_point = tool.position;
+    if (kind_aims_axis(aim->kind))
+        task->tool_axis = quat_rotate(tool.rotation, goal->axis);
+    task->length = arm->length + vec3_length(tool.position);
+    task->position_tolerance = row->options.position_tolerance * shrink;
+    task->rotation_tolerance = row->options.rotation_tolerance;
+    task->bounds = error_bounds(task, INFINITY);
+    return (ArmTool){tool.rotation, shrink};
+}
+
+// Fills in the task's target.
+static inline ArmSpace aim_tool(const Arm *arm, const Row *row, const Aim *aim, ArmTool tool,
+                                Placer *placer, ArmTask *task) {
     const IkGoal *goal = aim->goal;
     if (aim->has_pole || goal->link != IK_NONE)
         ik__aim_place(aim, placer, &row->pose);
 
-    ArmSpace space = {FRAME_IDENTITY, 1 / row->root.scale.x};
-    IkFrame target = ik__aim_target(aim, placer);
+    ArmSpace space = {FRAME_IDENTITY, tool.shrink};
+    IkFrame target = aim_is_direct(aim) ? aim->target : ik__aim_target(aim, placer);
     if (arm->base_link != IK_NONE) {
         const Placement *base = ik__place_link(placer, &row->pose, arm->base_link);
         space.from_root = frame_inverse((IkFrame){base->position, base->rotation});
         target = frame_multiply(space.from_root, target);
     }
-
-    IkFrame tool = frame_is_identity(goal->tool) ? arm->tip : frame_multiply(arm->tip, goal->tool);
-    task->kind = aim->kind;
-    task->tool_point = tool.position;
     task->target_point = vec3_scale(target.position, space.shrink);
     task->target_rotation = quat_multiply(target.rotation, quat_inverse(tool.rotation));
-    if (kind_aims_axis(aim->kind)) {
-        task->tool_axis = quat_rotate(tool.rotation, goal->axis);
+    if (kind_aims_axis(aim->kind))
         task->target_axis = quat_rotate(target.rotation, goal->axis);
-    }
-    task->length = arm->length + vec3_length(tool.position);
-    task->position_tolerance = row->options.position_tolerance * space.shrink;
-    task->rotation_tolerance = row->options.rotation_tolerance;
-    task->bounds = error_bounds(task, INFINITY);
     return space;
+}
+
+// Fills in a task, but for its reach, its ranges and its pole.
+static inline ArmSpace aim_arm(const Arm *arm, const Row *row, const Aim *aim, Placer *placer,
+                               ArmTask *task) {
+    return aim_tool(arm, row, aim, mount_tool(arm, row, aim, task), placer, task);
 }
 
 static inline Range range_of(const ArmVariable *variable, const Row *row) {

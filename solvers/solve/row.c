@@ -205,9 +205,13 @@ static inline void apply_to_goal(IkField field, const double *values, IkGoal *go
 static void apply_to_joints(const IkRig *rig, const IkColumn *column, const double *values,
                             Row *row) {
     if (column->field == IK_FIELD_JOINTS || column->field == IK_FIELD_NEAR) {
-        IkPose pose = {column->joints, column->joint_count, values, .value_count = 1};
-        FullPose onto = {.values = column->field == IK_FIELD_NEAR ? row->near : row->start.values};
-        ik__pose_overlay(rig, &pose, &onto);
+        double *onto = column->field == IK_FIELD_NEAR ? row->near : row->start.values;
+        if (column->joint_count == 0 && rig->value_count == rig->joint_count)
+            memcpy(onto, values, rig->value_count * sizeof *values);
+        else
+            ik__pose_overlay(
+                rig, &(IkPose){column->joints, column->joint_count, values, .value_count = 1},
+                &(FullPose){.values = onto});
         return;
     }
     IkVec3 *vectors =

@@ -105,6 +105,10 @@ static void resolve_pole(const Row *row, const Placer *placer, Aim *aim) {
     }
 }
 
+static bool stands_at_origin(const Row *row) {
+    return frame_is_identity((IkFrame){row->root.position, row->root.rotation});
+}
+
 void ik__row_aim(const IkPlan *plan, Placer *placer, Row *row, int index) {
     const IkGoal *goal = &row->goals[index];
     Aim *aim = &row->aims[index];
@@ -121,9 +125,14 @@ void ik__row_aim(const IkPlan *plan, Placer *placer, Row *row, int index) {
         ik__aim_place(aim, placer, &row->start);
         aim->tool_start = ik__aim_tool(aim, placer);
     }
-    aim->target.position =
-        resolve_point(row, goal->position_space, goal->target.position, &aim->tool_start.position);
-    aim->target.rotation = resolve_rotation(row, placer, aim);
+    if (stands_at_origin(row) && goal->position_space == IK_SPACE_WORLD &&
+        goal->rotation_space == IK_SPACE_WORLD) {
+        aim->target = goal->target;
+    } else {
+        aim->target.position = resolve_point(row, goal->position_space, goal->target.position,
+                                             &aim->tool_start.position);
+        aim->target.rotation = resolve_rotation(row, placer, aim);
+    }
     if (aim->has_pole)
         resolve_pole(row, placer, aim);
 }
