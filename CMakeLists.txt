@@ -4,6 +4,7 @@ project(ikd VERSION 1.0.0 LANGUAGES C DESCRIPTION "Inverse kinematics over the n
 option(IKD_WERROR "Treat warnings as errors" OFF)
 option(IKD_BENCH "Build the benchmark, which needs Orocos KDL" OFF)
 option(IKD_HEAVY_TESTS "Enable the tests that need heavy tools, as ./run test --all does" OFF)
+option(IKD_PLAIN_AVX512 "Build AVX-512's eight lanes in plain C, to test them on any x86-64" OFF)
 set(IKD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 include(CTest)
 include(GNUInstallDirs)

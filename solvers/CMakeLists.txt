@@ -23,7 +23,8 @@ add_subdirectory(bake)
 # ik_describe_build names the sources, so that two builds that may differ never look the same.
 file(GLOB_RECURSE hashed_files CONFIGURE_DEPENDS *.c *.h CMakeLists.txt)
 add_custom_command(OUTPUT generated/source_hash.h
-  COMMAND ${CMAKE_COMMAND} "-DFILES=${hashed_files}" "-DFLAGS=$<CONFIG> ${CMAKE_C_FLAGS} ${IKD_SANITIZE}"
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${hashed_files}"
+    "-DFLAGS=$<CONFIG> ${CMAKE_C_FLAGS} ${IKD_SANITIZE} ${IKD_PLAIN_AVX512}"
     -DOUTPUT=generated/source_hash.h -P ${CMAKE_CURRENT_SOURCE_DIR}/source_hash.cmake
   DEPENDS ${hashed_files} source_hash.cmake VERBATIM)
 target_sources(iksolve PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated/source_hash.h)

@@ -10,6 +10,10 @@
 static atomic_int chosen_set = IK_NONE;
 
 static bool cpu_has(InstructionSet set) {
+#ifdef PLAIN_AVX512
+    if (set == INSTRUCTIONS_AVX512)
+        return true;
+#endif
 #ifdef __x86_64__
     if (set == INSTRUCTIONS_AVX512)
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");

@@ -6,8 +6,10 @@
 #include "math/geometry.h"
 #include "math/lanes.h"
 
-// WIDE_NATIVE(op) is the x86 intrinsic for what the vector extensions cannot say.
-#if defined(__AVX512F__)
+// WIDE_NATIVE(op) is the x86 intrinsic for what the vector extensions cannot say. Tests do without.
+#if defined(PLAIN_LANES)
+#define WIDE_LANES PLAIN_LANES
+#elif defined(__AVX512F__)
 #define WIDE_LANES 8
 #define WIDE_NATIVE(operation) _mm512_##operation##_pd
 #elif defined(__AVX2__)
@@ -87,7 +89,7 @@ WIDE_INLINE Wide wide_keep(WideMask mask, Wide value) {
 
 // A bit for each lane.
 WIDE_INLINE unsigned wide_bits(WideMask mask) {
-#if WIDE_LANES == 8
+#if WIDE_LANES == 8 && defined(WIDE_NATIVE)
     return _mm512_movepi64_mask((__m512i)mask);
 #elif defined(WIDE_NATIVE)
     return (unsigned)WIDE_NATIVE(movemask)((Wide)mask);
@@ -121,7 +123,9 @@ WIDE_INLINE Wide wide_max(Wide a, Wide b) {
 }
 
 WIDE_INLINE Wide wide_sqrt(Wide value) {
-    return (Wide){sqrt(value[0]), sqrt(value[1])};
+    for (int lane = 0; lane < WIDE_LANES; lane++)
+        value[lane] = sqrt(value[lane]);
+    return value;
 }
 #endif
 
