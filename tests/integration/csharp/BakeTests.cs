@@ -38,4 +38,22 @@ static class BakeTests
                     "a joint that is too fast");
         }
     }
+
+    // The last joint allows this much roll only if it begins wound the other way.
+    public static void APlanAvoidsAnUnwinding()
+    {
+        using (Client client = Connect())
+        {
+            var goal = new Goal { Position = Path(0), Kind = GoalKind.Pose };
+            var bake = new Bake(new Problem(client.GetRig("spherical_wrist"), goal), 100);
+            InputColumn<Quaternion> rolls = bake.AddInput<Quaternion>(Field.Rotation);
+            for (int frame = 0; frame < bake.Count; frame++)
+                rolls.Row(frame).Fill(Quaternion.CreateFromAxisAngle(Vector3.UnitZ, 0.1f * frame) *
+                                      new Quaternion(0, 1, 0, 0));
+
+            Require(client.Run(bake).Events.Any(each => each.Kind == BakeEventKind.Jump), "a jump");
+            bake.Plan = true;
+            Equal(client.Run(bake).Events.Count, 0);
+        }
+    }
 }

@@ -63,6 +63,24 @@ static class SolveTests
         }
     }
 
+    // The last joint's range is over two turns.
+    public static void WholeTurnsAreListedOnRequest()
+    {
+        using (Client client = Connect())
+        {
+            var goal =
+                new Goal { Position = new Vector3(0.4f, 0.2f, 0.3f), Rotation = new Quaternion(0, 1, 0, 0) };
+            var problem = new Problem(client.GetRig("spherical_wrist"), goal);
+            var search = new FindSolutions(problem) { Budget = TimeSpan.Zero };
+            double nearest = client.Run(search).Solutions.Single().Pose.Values[5];
+
+            search.Turns = true;
+            IEnumerable<double> turns = client.Run(search).Solutions.Select(
+                each => Math.Round((each.Pose.Values[5] - nearest) / (2 * Math.PI), 6));
+            Require(turns.SequenceEqual(new double[] { 0, -1, 1 }), "one more turn each way");
+        }
+    }
+
     public static void APoleReportsItsSwivel()
     {
         using (Client client = Connect())
