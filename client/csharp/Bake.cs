@@ -25,6 +25,7 @@ namespace Ikd
             Miss = (Miss)reader.IntegerOf(6);
             Worst = reader.NumberOf(7) ?? 0;
             Limit = reader.NumberOf(8) ?? 0;
+            ByRotation = reader.IntegerOf(9) != 0;
         }
 
         public BakeEventKind Kind { get; }
@@ -35,8 +36,13 @@ namespace Ikd
         public string Joint { get; }
         public int Goal { get; }
         public Miss Miss { get; }
+
+        /// <summary>The run's worst figure. Limit is the bound that it has passed.</summary>
         public double Worst { get; }
         public double Limit { get; }
+
+        /// <summary>Of a miss: those two are the rotation's, in radians, and not lengths.</summary>
+        public bool ByRotation { get; }
     }
 
     /// <summary>The frames of a shot, a row each, solved as one continuous motion.</summary>

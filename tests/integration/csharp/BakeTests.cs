@@ -39,6 +39,22 @@ static class BakeTests
         }
     }
 
+    public static void AMissTellsAnAngleFromALength()
+    {
+        using (Client client = Connect())
+        {
+            var goal = new Goal { Rotation = new Quaternion(0.6f, 0, 0, 0.8f), ChainLength = 1 };
+            var bake = new Bake(new Problem(client.GetRig("spherical_wrist"), goal), 2);
+            OutputColumn<float> angles = bake.AddOutput<float>(Field.RotationError);
+            BakeEvent missed = client.Run(bake).Events.Single(each => each.Kind == BakeEventKind.Missed);
+            Require(missed.ByRotation && (float)missed.Worst == angles.Span.ToArray().Max(), "an angle");
+
+            goal.Position = new Vector3(5, 0, 0);
+            missed = client.Run(bake).Events.Single(each => each.Kind == BakeEventKind.Missed);
+            Require(!missed.ByRotation && missed.Worst > 4, "a length");
+        }
+    }
+
     // The last joint allows this much roll only if it begins wound the other way.
     public static void APlanAvoidsAnUnwinding()
     {

@@ -113,6 +113,23 @@ static class SchemaTests
         Equal(new Reader(message, 0, message.Length).IntegerOf(5), 42UL);
     }
 
+    // Nothing is generated, so a field that the schema gains must be added by hand.
+    public static void ClassesHaveEveryFieldOfTheirMessages()
+    {
+        string schema = File.ReadAllText(Folder + "/ikd.proto");
+        Type[] types = { typeof(BakeEvent), typeof(GoalResult), typeof(Limit), typeof(Pole), typeof(Pose) };
+        foreach (Type type in types)
+        {
+            string message = type == typeof(BakeEvent) ? "Event" : type.Name;
+            string body = Regex.Match(schema, "(?s)\nmessage " + message + " {.*?\n}").Value;
+            var fields = Regex.Matches(body, @"(?:optional|repeated) \S+ (\w+) =")
+                             .Select(field => field.Groups[1].Value.Replace("_", ""));
+            var properties = type.GetProperties().Select(property => property.Name.ToLower());
+            Equal(string.Join(" ", properties.OrderBy(name => name)),
+                  string.Join(" ", fields.OrderBy(name => name)));
+        }
+    }
+
     // Such as "unknown=0 reached=1".
     static string ValuesOf(Match declaration) => Regex
                                                      .Replace(declaration.Groups[2].Value,
