@@ -9,8 +9,6 @@
 #define MAX_ROWS_BEFORE_HEADER 50
 #define MAX_VALUES ((size_t)1 << 28)
 
-// No one writes a roll, pitch, yaw or swivel of more radians than this.
-
 typedef struct Reader {
     Scope *scope;
     const SheetOptions *options;
