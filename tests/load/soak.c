@@ -138,12 +138,12 @@ static bool is_at_rest(Link *link) {
     link_send_request(link, request_of(&arena, "{'id':1,'get_stats':{}}"));
     proto_arena_free(&arena);
     const Ikd__V1__Stats *stats = link_receive(link)->stats;
-    double held = 0; // the question itself is one connection and one request
+    double held = 0; // the question itself is one connection
     for (size_t i = 0; i < stats->n_metrics; i++)
         if (strcmp(stats->metrics[i]->name, "ikd_connections") == 0 ||
             strcmp(stats->metrics[i]->name, "ikd_queued_requests") == 0)
             held += stats->metrics[i]->value;
-    return held == 2;
+    return held == 1;
 }
 
 static bool comes_to_rest(int port) {
