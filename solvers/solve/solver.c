@@ -57,6 +57,16 @@ void ik__solver_renew(Solver *solver, const IkProblem *problem) {
     ik__source_renew(&solver->source, problem, solver->rows);
 }
 
+// Where the holds vary, no row speaks for the others, and one with the wrong number misses. So any
+// part of a batch passes if the whole does.
+static bool can_have_configuration(Solver *solver, int goal) {
+    const RowSource *source = &solver->source;
+    if (source->fields & field_bit(IK_FIELD_HELD) ||
+        (source->problem.hold_slides && source->fields & field_bit(IK_FIELD_BLEND)))
+        return source->plan->chains[goal].arm->variable_count >= 6;
+    return ik__arm_configuration(&solver->arm, goal, solver->rows) != 0;
+}
+
 IkResult ik__solver_check(Solver *solver, IkError *error) {
     const RowSource *source = &solver->source;
     if (!source->problem.options.configuration)
@@ -64,8 +74,7 @@ IkResult ik__solver_check(Solver *solver, IkError *error) {
     ik__row_load(source, 0, solver->rows);
     for (int i = 0; i < source->plan->stage_count; i++) {
         const Stage *stage = &source->plan->stages[i];
-        if (!is_arm_stage(solver, stage) ||
-            !ik__arm_configuration(&solver->arm, stage->goals[0], solver->rows))
+        if (!is_arm_stage(solver, stage) || !can_have_configuration(solver, stage->goals[0]))
             return IK_FAIL(
                 error, IK_INVALID_ARGUMENT,
                 "options.configuration needs a six-axis arm, and goals[%d] does not have "

@@ -236,6 +236,32 @@ START_TEST(a_row_that_a_column_holds_nothing_of_equals_the_solve_without_holds) 
 }
 END_TEST
 
+// One row leaves six joints free. The other has seven, by a HELD column or by being switched off.
+START_TEST(no_row_decides_whether_a_configuration_suits_the_batch) {
+    Design design = random_arm(1, SEVEN_AXES);
+    design.joints[0].type = IK_JOINT_PRISMATIC;
+    Scene *scene = scene_open(design);
+    int six = _i % 2;
+    bool blends = _i >= 2;
+    hold(scene, 0);
+    aim_nearby(scene, 0.05);
+    scene->problem.options.diagnose = true;
+    scene->problem.options.configuration = solve(scene)->configuration;
+    ck_assert_uint_ne(scene->problem.options.configuration, 0);
+
+    double flags[2] = {0};
+    flags[six] = 1;
+    IkColumn column = column_of(blends ? IK_FIELD_BLEND : IK_FIELD_HELD, 0, flags, 2);
+    column.joints = scene->held;
+    column.joint_count = !blends;
+    scene->problem.held_count = 0;
+    scene->problem.hold_slides = blends;
+    Rows rows = run_batch(scene, &(IkBatch){scene->problem, 2, &column, .column_count = 1});
+    ck_assert_int_eq(rows.statuses[six], IK_REACHED);
+    ck_assert_int_eq(rows.statuses[!six], blends ? IK_REACHED : IK_CLOSEST);
+}
+END_TEST
+
 START_TEST(floats_go_in_and_come_out_but_are_judged_as_doubles) {
     Scene *scene = scene_open(gantry());
     scene->problem.options.position_tolerance = 1e-12;
@@ -353,6 +379,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_column_may_name_only_some_joints);
     tcase_add_loop_test(tests, a_row_that_a_column_holds_nothing_of_equals_the_solve_without_holds,
                         0, ARM_CLASSES);
+    tcase_add_loop_test(tests, no_row_decides_whether_a_configuration_suits_the_batch, 0, 4);
     tcase_add_test(tests, floats_go_in_and_come_out_but_are_judged_as_doubles);
     tcase_add_test(tests, moved_only_narrows_the_joints_column);
     tcase_add_test(tests, a_large_batch_is_streamed_from_bounded_memory);
