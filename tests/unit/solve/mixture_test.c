@@ -3,6 +3,7 @@
 
 #define RIGS 100
 #define PROBLEMS 25
+#define LONG_AGO 1
 
 static int one_of(Scene *scene, int count) {
     return (int)random_between(&scene->random, 0, count);
@@ -101,6 +102,76 @@ START_TEST(a_mixture_that_has_a_solution_is_never_called_out_of_reach) {
 }
 END_TEST
 
+static void assert_same_solution(const IkSolution *a, const IkSolution *b) {
+    ck_assert(a->status == b->status && a->configuration == b->configuration &&
+              a->singularity.margin == b->singularity.margin);
+    ck_assert_int_eq(a->pose.value_count, b->pose.value_count);
+    ck_assert_mem_eq(a->pose.values, b->pose.values, a->pose.value_count * sizeof(double));
+    for (int goal = 0; goal < a->goal_count; goal++) {
+        const IkGoalResult *x = &a->goals[goal], *y = &b->goals[goal];
+        ck_assert(x->position_error == y->position_error && x->rotation_error == y->rotation_error);
+        ck_assert(x->has_swivel == y->has_swivel && x->swivel == y->swivel);
+        ck_assert(x->miss == y->miss && x->joint_count == y->joint_count);
+        ck_assert_mem_eq(x->joints, y->joints, x->joint_count * sizeof *x->joints);
+    }
+}
+
+static void assert_same_answer(const IkJob *job, const IkJob *other) {
+    const IkSolutions *a = ik_job_solutions(job), *b = ik_job_solutions(other);
+    if (!a) {
+        assert_same_solution(ik_job_solution(job), ik_job_solution(other));
+        return;
+    }
+    ck_assert(a->count == b->count && a->complete == b->complete &&
+              a->over_budget == b->over_budget && !a->closest == !b->closest);
+    for (int i = 0; i < a->count; i++)
+        assert_same_solution(&a->solutions[i], &b->solutions[i]);
+    if (a->closest)
+        assert_same_solution(a->closest, b->closest);
+}
+
+static IkResult begin_call(Scene *scene, IkJob *job, bool finds, bool turns) {
+    IkFindSolutions find = {.problem = scene->problem, .max_solutions = 12, .turns = turns};
+    return finds ? ik_job_begin_find_solutions(job, scene_plan(scene), &find, NULL)
+                 : ik_job_begin_solve(job, scene_plan(scene), &scene->problem, NULL);
+}
+
+// The calls before are refused, abandoned, late or finished, and nearly all keep the job's layout.
+START_TEST(a_mixture_owes_nothing_to_the_one_before) {
+    Scene *scene = scene_open(any_design(_i));
+    const Scene plain = *scene;
+    bool finds = _i % 3 == 0 && scene->problem.goal_count == 1;
+    for (int i = 0; i < PROBLEMS; i++) {
+        scene->problem = plain.problem;
+        scene->start = plain.start;
+        memcpy(scene->goals, plain.goals, sizeof plain.goals);
+        if (one_of(scene, 3))
+            mix_problem(scene);
+        aim(scene, draw_pose(scene));
+        scene->goals[0].target.position.x += sometimes(scene) ? 10 : 0;
+        scene->problem.held_count *= sometimes(scene);
+        scene->problem.start.value_count *= !sometimes(scene);
+        scene->problem.options.diagnose = sometimes(scene);
+        scene->problem.options.configuration = one_of(scene, 10) ? 0 : IK_FRONT;
+        bool turns = one_of(scene, 2);
+        IkResult result = begin_call(scene, scene->job, finds, turns);
+        if (sometimes(scene)) {
+            ik_job_run(scene->job, (IkTimes){.pause_ns = LONG_AGO});
+            continue;
+        }
+
+        IkTimes times = {.deadline_ns = sometimes(scene) ? LONG_AGO : 0};
+        IkJob *fresh = ik_job_create();
+        ck_assert_int_eq(begin_call(scene, fresh, finds, turns), result);
+        ck_assert_int_eq(ik_job_run(scene->job, times), ik_job_run(fresh, times));
+        if (result == IK_OK)
+            assert_same_answer(scene->job, fresh);
+        ik_job_destroy(fresh);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_mixture_that_has_a_solution_is_never_called_out_of_reach, 0, RIGS);
+    tcase_add_loop_test(tests, a_mixture_owes_nothing_to_the_one_before, 0, RIGS);
 }

@@ -288,6 +288,24 @@ START_TEST(a_ball_joint_has_three_freedoms) {
 }
 END_TEST
 
+// The audit checks the order, which each width of lanes works out in its own way.
+START_TEST(every_instruction_set_lists_the_same_branches) {
+    int counts[40] = {0};
+    for (int set = 0; ik_instruction_set(set); set++) {
+        ck_assert_int_eq(ik_use_instruction_set(ik_instruction_set(set), NULL), IK_OK);
+        Scene *scene = scene_open(limited(random_arm(2, _i), between(-2.9, 2.2)));
+        for (int i = 0; i < COUNT_OF(counts); i++) {
+            aim_nearby(scene, 3);
+            const IkSolutions *found = find_solutions(scene);
+            counts[i] = set == 0 ? found->count : counts[i];
+            ck_assert(found->count > 0 && found->count == counts[i]);
+            Pose nearest = pose_of(scene, found->solutions);
+            ck_assert_double_lt(pose_distance(reach(scene), nearest), SAME_POSE);
+        }
+    }
+}
+END_TEST
+
 START_TEST(max_solutions_keeps_the_nearest) {
     Scene *scene = scene_open(random_arm(1, _i / 2 ? OFFSET_WRIST : SPHERICAL_WRIST));
     aim(scene, (Pose){{0.3, -0.7, 1.9, 0.9, -0.5, 0.2}});
@@ -452,6 +470,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, listing_turns_pauses_and_keeps_its_deadline, 0, 2);
     tcase_add_test(tests, a_joint_whose_limits_leave_it_no_freedom_is_not_spare);
     tcase_add_test(tests, a_ball_joint_has_three_freedoms);
+    tcase_add_loop_test(tests, every_instruction_set_lists_the_same_branches, 0,
+                        CLOSED_FORM_CLASSES);
     tcase_add_loop_test(tests, max_solutions_keeps_the_nearest, 0, 4);
     tcase_add_loop_test(tests, max_step_leaves_out_distant_solutions, 0, FINITE_CLASSES);
     tcase_add_loop_test(tests, a_target_out_of_reach_has_none_but_a_closest_pose, 0, ARM_CLASSES);
