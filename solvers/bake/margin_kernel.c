@@ -43,7 +43,8 @@ WIDE_INLINE Band reduce(Wide matrix[SIZE][SIZE], int size) {
         for (int i = k + 1; i < size; i++) {
             UNROLLED
             for (int j = i; j < size; j++)
-                matrix[j][i] = matrix[i][j] = matrix[i][j] - mirror[i] * pushed[j] - pushed[i] * mirror[j];
+                matrix[j][i] = matrix[i][j] =
+                    matrix[i][j] - mirror[i] * pushed[j] - pushed[i] * mirror[j];
         }
     }
     return band;
@@ -110,7 +111,7 @@ WIDE_INLINE WideVec3 place_axes(const MarginTask *task, WideVec3 *points, WideVe
     return point;
 }
 
-// Rows `first` up to `end` of J J', and their mirror image. All at once would not fit the registers.
+// Rows `first` up to `end` of J J', and their mirror image. All would not fit in the registers.
 WIDE_INLINE void sum_rows(const Wide rates[][SIZE], int count, int first, int end,
                           Wide gram[restrict SIZE][SIZE]) {
     Wide sums[SIZE][SIZE] = {0};

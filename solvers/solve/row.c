@@ -275,8 +275,7 @@ static void play_on_plan(const IkPlan *plan, int clip, double time, FullPose *po
     }
 }
 
-// What the problem and the clip give, before the columns of joints are laid over it.
-// Only a clip can make the start differ from row to row.
+// For a source that does not reshape, and so has no clip to make it differ from row to row.
 static void load_rigid_start(const RowSource *source, Row *row) {
     const IkPose *start = &source->problem.start;
     if (start->joint_count > 0 || start->value_count == 0)
@@ -284,6 +283,7 @@ static void load_rigid_start(const RowSource *source, Row *row) {
     ik__pose_overlay(source->plan->rig, start, &row->start);
 }
 
+// What the problem and the clip give, before the columns of joints are laid over it.
 static void load_start(const RowSource *source, uint32_t index, Row *row) {
     IkPose start = source->problem.start;
     start.time += index * source->seconds_per_row;
