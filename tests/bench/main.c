@@ -94,6 +94,7 @@ static Settings parse_options(int argc, char **argv) {
             break;
         case 'i':
             require(ik_use_instruction_set(optarg, &error), &error);
+            setenv("IKD_INSTRUCTION_SET", optarg, 1); // for the daemons of the wire rows
             break;
         case 's':
             settings.seed = parse_number("--seed", optarg, 0, INT32_MAX);
