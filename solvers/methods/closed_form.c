@@ -7,8 +7,12 @@
 #include "methods/forks.h"
 #include "methods/kernels.h"
 
-#define ROOT_LANES                                                                                 \
-    (WIDE_LANES < WAVE_ROOTS ? WIDE_LANES : WAVE_ROOTS) // of one task's roots at once
+// How many of one task's roots are followed at once.
+#if WIDE_LANES < WAVE_ROOTS
+#define ROOT_LANES WIDE_LANES
+#else
+#define ROOT_LANES WAVE_ROOTS
+#endif
 
 typedef int64_t WideKey __attribute__((vector_size(sizeof(Wide))));
 
