@@ -23,11 +23,21 @@ static bool cpu_has(InstructionSet set) {
     return set == INSTRUCTIONS_BASELINE;
 }
 
+// Wider is faster, but Zen 4 runs eight lanes as two halves. That gains a batch of arms less than
+// it costs a single solve or a bake.
+static InstructionSet set_ranked(int rank) {
+#if defined(__x86_64__) && !defined(PLAIN_AVX512)
+    if (__builtin_cpu_is("amdfam19h") && rank < INSTRUCTIONS_BASELINE)
+        return rank == 0 ? INSTRUCTIONS_AVX2 : INSTRUCTIONS_AVX512;
+#endif
+    return rank;
+}
+
 // The sets that this CPU has, counted from the fastest; IK_NONE past the last.
 static int available_set(int index) {
-    for (int set = 0; set < INSTRUCTION_SET_COUNT; set++)
-        if (cpu_has(set) && index-- == 0)
-            return set;
+    for (int rank = 0; rank < INSTRUCTION_SET_COUNT; rank++)
+        if (cpu_has(set_ranked(rank)) && index-- == 0)
+            return set_ranked(rank);
     return IK_NONE;
 }
 

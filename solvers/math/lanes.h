@@ -23,7 +23,7 @@ static inline void lanes_set_quat(Lanes lanes[4], int lane, IkQuat q) {
     lanes[3].at[lane] = q.w;
 }
 
-// The instruction sets that the kernels are built for, the fastest first.
+// The instruction sets that the kernels are built for, the widest first.
 typedef enum InstructionSet {
 #ifdef __x86_64__
     INSTRUCTIONS_AVX512,

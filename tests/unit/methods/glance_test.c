@@ -57,9 +57,10 @@ static double share_reached(Bench *bench, const SeedTable *seeds, double spread,
 }
 
 START_TEST(warm_targets_are_reached_at_a_glance) {
-    for (int set = ik__instruction_set(); set < INSTRUCTION_SET_COUNT; set++) {
+    for (int set = 0; ik_instruction_set(set); set++) {
+        ck_assert_int_eq(ik_use_instruction_set(ik_instruction_set(set), NULL), IK_OK);
         Bench bench;
-        open_bench(&bench, _i, set);
+        open_bench(&bench, _i, ik__instruction_set());
         ck_assert_double_gt(share_reached(&bench, NULL, 0.02, NEAR_ENOUGH), 0.97);
         ck_assert_double_lt(share_reached(&bench, NULL, 0.5, NEAR_ENOUGH), 0.02);
         ik__scratch_free(&bench.scratch);
@@ -68,9 +69,10 @@ START_TEST(warm_targets_are_reached_at_a_glance) {
 END_TEST
 
 START_TEST(cold_targets_are_reached_from_the_table_far_more_often) {
-    for (int set = ik__instruction_set(); set < INSTRUCTION_SET_COUNT; set++) {
+    for (int set = 0; ik_instruction_set(set); set++) {
+        ck_assert_int_eq(ik_use_instruction_set(ik_instruction_set(set), NULL), IK_OK);
         Bench bench;
-        open_bench(&bench, _i, set);
+        open_bench(&bench, _i, ik__instruction_set());
         ck_assert_ptr_nonnull(bench.chain->seeds);
         double seeded = share_reached(&bench, bench.chain->seeds, INFINITY, INFINITY);
         ck_assert_double_gt(seeded, 0.8);

@@ -192,6 +192,28 @@ START_TEST(a_plan_keeps_its_rig_alive) {
 }
 END_TEST
 
+#ifdef __x86_64__
+static int rank_of(const char *name) {
+    for (int rank = 0; ik_instruction_set(rank); rank++)
+        if (strcmp(ik_instruction_set(rank), name) == 0)
+            return rank;
+    return IK_NONE;
+}
+
+START_TEST(every_instruction_set_of_the_cpu_is_offered_and_the_baseline_last) {
+    int last = rank_of("baseline");
+    ck_assert_int_ne(last, IK_NONE);
+    ck_assert_ptr_null(ik_instruction_set(last + 1));
+    for (int rank = 0; rank < last; rank++)
+        ck_assert_int_eq(rank_of(ik_instruction_set(rank)), rank);
+    if (__builtin_cpu_supports("avx512dq"))
+        ck_assert_int_ne(rank_of("avx512"), IK_NONE);
+    if (__builtin_cpu_supports("avx2"))
+        ck_assert_int_ne(rank_of("avx2"), IK_NONE);
+}
+END_TEST
+#endif
+
 START_TEST(the_build_names_the_instruction_set_in_use) {
     for (int set = 0; ik_instruction_set(set); set++) {
         char text[256];
@@ -217,5 +239,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_search_for_solutions_that_runs_out_of_time_says_so, 0, 2);
     tcase_add_test(tests, a_plan_fits_whatever_changes_but_the_chains);
     tcase_add_test(tests, a_plan_keeps_its_rig_alive);
+#ifdef __x86_64__
+    tcase_add_test(tests, every_instruction_set_of_the_cpu_is_offered_and_the_baseline_last);
+#endif
     tcase_add_test(tests, the_build_names_the_instruction_set_in_use);
 }
