@@ -46,6 +46,14 @@ InstructionSet ik__instruction_set(void) {
     return set == IK_NONE ? available_set(0) : set;
 }
 
+InstructionSet ik__bone_instruction_set(void) {
+#ifdef __x86_64__
+    if (chosen_set == IK_NONE && cpu_has(INSTRUCTIONS_AVX512))
+        return INSTRUCTIONS_AVX512;
+#endif
+    return ik__instruction_set();
+}
+
 const char *ik__instruction_set_name(InstructionSet set) {
     static const char *const NAMES[INSTRUCTION_SET_COUNT] = {
 #ifdef __x86_64__

@@ -35,6 +35,11 @@ typedef enum InstructionSet {
 
 // The one that ik_use_instruction_set chose, or the fastest that this CPU has.
 InstructionSet ik__instruction_set(void);
+
+// Crowds fill every lane, so bones take the widest set unless one was chosen. Their kernels fuse
+// only where they say so, which gives them the same bits with AVX2 and with AVX-512.
+InstructionSet ik__bone_instruction_set(void);
+
 const char *ik__instruction_set_name(InstructionSet set);
 
 #endif

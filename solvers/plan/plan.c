@@ -101,6 +101,7 @@ IkResult ik_plan_create(const IkRig *rig, const IkProblem *problem, const IkPlan
     built->serial = ++plan_count;
     built->rig = ik_rig_retain(rig);
     built->instructions = ik__instruction_set();
+    built->bone_instructions = ik__bone_instruction_set();
 
     IkResult result = build(built, problem, error);
     if (result == IK_OK)

@@ -65,7 +65,7 @@ struct IkPlan {
     uint64_t serial; // that no other plan has had, though one may have had its address
     Arena memory;    // owns everything else
     const IkRig *rig;
-    InstructionSet instructions;
+    InstructionSet instructions, bone_instructions;
     int goal_count;
     Chain *chains;
     int body_joint;

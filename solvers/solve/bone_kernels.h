@@ -43,9 +43,9 @@ extern const BoneKernels ik__bone_kernels_baseline, ik__bone_kernels_avx2, ik__b
 
 static inline const BoneKernels *bone_kernels_of(const IkPlan *plan) {
 #ifdef __x86_64__
-    if (plan->instructions != INSTRUCTIONS_BASELINE)
-        return plan->instructions == INSTRUCTIONS_AVX2 ? &ik__bone_kernels_avx2
-                                                       : &ik__bone_kernels_avx512;
+    if (plan->bone_instructions != INSTRUCTIONS_BASELINE)
+        return plan->bone_instructions == INSTRUCTIONS_AVX2 ? &ik__bone_kernels_avx2
+                                                            : &ik__bone_kernels_avx512;
 #endif
     (void)plan;
     return &ik__bone_kernels_baseline;

@@ -177,6 +177,17 @@ START_TEST(a_row_has_the_bits_of_the_same_solve) {
 }
 END_TEST
 
+// Bones may have more lanes by default than the instruction set that the build's text names.
+START_TEST(the_default_has_the_bits_of_the_instruction_set_that_it_names) {
+    open_crowd(_i);
+    run_batch(NULL, 0, 0, (IkTimes){0});
+    ck_assert(ik_use_instruction_set(ik_instruction_set(0), NULL) == IK_OK);
+    crowd.column_count = 0;
+    open_crowd(_i);
+    ck_assert_int_gt(compare_with_solves(), 0);
+}
+END_TEST
+
 START_TEST(floats_are_the_doubles_rounded) {
     open_crowd(FLOATS_AND_MOVED_ONLY);
     run_batch(NULL, 0, 0, (IkTimes){0});
@@ -292,6 +303,8 @@ void add_tests(TCase *tests) {
     while (ik_instruction_set(set_count))
         set_count++;
     tcase_add_loop_test(tests, a_row_has_the_bits_of_the_same_solve, 0, set_count * VARIANTS);
+    tcase_add_loop_test(tests, the_default_has_the_bits_of_the_instruction_set_that_it_names, 0,
+                        2 * HARD);
     tcase_add_test(tests, floats_are_the_doubles_rounded);
     tcase_add_loop_test(tests, a_bad_number_is_found_wherever_it_is_in_a_long_column, 0, 2);
     tcase_add_loop_test(tests, and_so_is_a_zero_rotation, 0, 2);
